@@ -1,0 +1,137 @@
+"""Reading with clear errors, and writing whole or not at all."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from eqa.errors import InputError
+
+MANIFEST = ".eqa-manifest"
+MAX_DOCUMENT_BYTES = 64 << 20
+
+
+class Record(BaseModel):
+    """A value stored in a file: immutable, finite, and with no unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels and the starter dataset are kept: `$EQA_CACHE`, or the user's cache."""
+    return Path(os.environ.get("EQA_CACHE") or user_cache_path("eqa"))
+
+
+def read_json(path: Path) -> Any:
+    """The JSON document in a file."""
+    try:
+        with path.open("rb") as file:
+            return parse_json(file.read(MAX_DOCUMENT_BYTES + 1), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def parse_json(data: bytes, source: str) -> Any:
+    """The JSON document in `data`; `source` names it in errors."""
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
+    if not data.strip():
+        raise InputError(f"{source}: the file is empty")
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: not JSON, or cut short ({error})") from error
+
+
+def validate(model: type[Model], data: Any, source: str) -> Model:
+    """`data` as a `model`, or an error that names the first field at fault."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{source}: {field + ': ' if field else ''}{cause}") from error
+
+
+def validate_versioned(model: type[Model], data: Any, source: str, remedy: str) -> Model:
+    """Like `validate`, for a model whose `format` and `version` defaults say what we can read."""
+    kind, version = (model.model_fields[name].default for name in ("format", "version"))
+    if not isinstance(data, dict) or data.get("format") != kind:
+        raise InputError(f'{source}: not an {kind} file (it has no "format": "{kind}"); {remedy}')
+    if data.get("version") != version:
+        raise InputError(
+            f"{source}: has format version {data.get('version')}, and this eqa reads version {version}; "
+            "a newer file needs a newer eqa"
+        )
+    return validate(model, data, source)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file so that readers see all of it or none."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = _draft_of(path)
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_new(path: Path, data: bytes) -> None:
+    """Like `write_whole`, but never over different content."""
+    if not path.exists():
+        write_whole(path, data)
+    elif path.read_bytes() != data:
+        raise InputError(f"{path}: already exists with other content; remove it or choose another --out")
+
+
+@contextmanager
+def output_folder(path: Path, kind: str) -> Iterator[Path]:
+    """A draft folder that becomes `path` when the block ends without an error.
+
+    An earlier output of the same `kind` is replaced, provided that nobody has added to it.
+    """
+    path = path.resolve()
+    _check_replaceable(path, kind)
+    draft = _draft_of(path)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        (draft / MANIFEST).write_text(json.dumps({"kind": kind, "files": _files_in(draft)}))
+        _check_replaceable(path, kind)
+        path.mkdir(exist_ok=True)
+        old = path.rename(_draft_of(path))
+        draft.rename(path)
+        shutil.rmtree(old)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.draft")
+
+
+def _files_in(folder: Path) -> list[str]:
+    files = (file for file in folder.rglob("*") if not file.is_dir() and file.name != MANIFEST)
+    return sorted(file.relative_to(folder).as_posix() for file in files)
+
+
+def _check_replaceable(path: Path, kind: str) -> None:
+    if path == Path.cwd() or path.is_file():
+        what = "a file" if path.is_file() else "the current folder"
+        raise InputError(f"{path}: is {what}; give --out a folder of its own")
+    manifest = read_json(path / MANIFEST) if (path / MANIFEST).exists() else {}
+    ours = manifest["files"] if manifest.get("kind") == kind else []
+    if foreign := sorted(set(_files_in(path)) - set(ours)):
+        raise InputError(f"{path}: holds {foreign[0]}, which is no part of an earlier {kind}; choose another --out")

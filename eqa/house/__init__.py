@@ -1,0 +1,1 @@
+"""The House model, its file, and what follows from it: meshes, relations and free space."""

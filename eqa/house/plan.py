@@ -1,0 +1,75 @@
+"""A house seen from above: the shapes of its walls, openings and objects."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from eqa.house.catalogue import style_of
+from eqa.house.model import House, Object, Segment
+
+
+def facing(yaw_deg: float) -> tuple[float, float]:
+    """The (x, z) direction of a yaw, rounded so that every maths library gives the same."""
+    return round(math.sin(math.radians(yaw_deg)), 12), round(math.cos(math.radians(yaw_deg)), 12)
+
+
+def to_world(obj: Object, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Plan points (..., 2), from the object's own frame to the house's."""
+    sin, cos = facing(obj.yaw_deg)
+    x, z = points[..., 0], points[..., 1]
+    return np.stack([obj.center[0] + x * cos + z * sin, obj.center[2] - x * sin + z * cos], axis=-1)
+
+
+def to_local(obj: Object, x: float, z: float) -> tuple[float, float]:
+    """A plan point, from the house's frame to the object's."""
+    sin, cos = facing(obj.yaw_deg)
+    x, z = x - obj.center[0], z - obj.center[2]
+    return x * cos - z * sin, x * sin + z * cos
+
+
+def footprint(obj: Object) -> NDArray[np.float64]:
+    """The rectangles (n, 4, 2) of floor that the object covers: one, unless it is shaped like an L or a U."""
+    style = style_of(obj)
+    if any("foot" in part.flags for part in style.parts):
+        boxes = style.boxes(obj.size, "foot")
+    else:
+        boxes = np.array([[[-0.5] * 3, [0.5] * 3]]) * obj.size
+    return to_world(obj, boxes[:, [[0, 0], [1, 0], [1, 1], [0, 1]], [0, 2]])
+
+
+def footprint_shape(obj: Object) -> shapely.Geometry:
+    """`footprint` as one shape."""
+    rectangles = shapely.polygons(footprint(obj))
+    return rectangles[0] if len(rectangles) == 1 else shapely.union_all(rectangles)
+
+
+def wall_shape(house: House) -> shapely.Geometry:
+    """All the walls, with no openings cut."""
+    halves = [wall.thickness_m / 2 for wall in house.walls]
+    return shapely.union_all(shapely.buffer(_lines(house.walls), halves, cap_style="square"), grid_size=1e-4)
+
+
+def opening_shapes(house: House) -> NDArray[np.object_]:
+    """For each opening, the rectangle that it takes out of the nearest wall, with a little to spare."""
+    lines = _lines(house.openings)
+    if not house.walls or not house.openings:
+        return np.array([shapely.Polygon()] * len(lines), dtype=object)
+    nearest = shapely.STRtree(_lines(house.walls)).nearest(shapely.centroid(lines))
+    halves = [house.walls[index].thickness_m / 2 + 0.005 for index in nearest]
+    return np.asarray(shapely.buffer(lines, halves, cap_style="flat"))
+
+
+def ring_edges(shape: shapely.Geometry) -> NDArray[np.float64]:
+    """The edges (n, 2, 2) of a shape's outlines. The inside lies toward (-dz, dx) from each."""
+    parts = shapely.get_parts(shape)
+    polygons = parts[shapely.get_type_id(parts) == shapely.GeometryType.POLYGON]
+    rings = shapely.get_rings(shapely.orient_polygons(shapely.simplify(polygons, 1e-6)))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    return np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
+
+
+def _lines(segments: Sequence[Segment]) -> NDArray[np.object_]:
+    return np.asarray(shapely.linestrings(np.reshape([(s.start, s.end) for s in segments], (-1, 2, 2))))

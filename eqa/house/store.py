@@ -1,0 +1,55 @@
+"""House files: one JSON document a house."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from eqa.errors import InputError, check_choice
+from eqa.files import read_json, validate_versioned, write_new
+from eqa.house.catalogue import COLORS, catalogue
+from eqa.house.model import House
+
+
+def load_house(path: Path | str) -> House:
+    """Read and check a house file."""
+    remedy = "convert other formats with `eqa houses import`"
+    house = validate_versioned(House, read_json(Path(path)), str(path), remedy)
+    for obj in house.objects:
+        try:
+            check_choice("category", obj.category, catalogue())
+            if obj.color is not None:
+                check_choice("color", obj.color, COLORS)
+            if obj.style is not None:
+                check_choice("style", obj.style, catalogue()[obj.category].styles)
+        except InputError as error:
+            raise InputError(f"{path}: object {obj.id!r}: {error}") from error
+    return house
+
+
+def save_house(house: House, folder: Path | str) -> Path:
+    """Write a house into `folder`, under a name made from its id."""
+    path = Path(folder) / file_name(house.id)
+    write_new(path, house.model_dump_json().encode() + b"\n")
+    return path
+
+
+def file_name(house_id: str) -> str:
+    """A file name that is safe on any system, and different for different ids."""
+    safe = re.sub(r"[^a-z0-9_-]", "_", house_id.lower())
+    if safe != house_id:
+        safe += "-" + hashlib.sha256(house_id.encode()).hexdigest()[:8]
+    return safe + ".json"
+
+
+def find_files(path: Path, suffixes: Iterable[str] = (".json",)) -> list[Path]:
+    """The file itself, or the folder's files with one of `suffixes`, in order of name."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        return [path]
+    suffixes = tuple(suffixes)
+    files = sorted(f for f in path.iterdir() if f.name.lower().endswith(suffixes) and not f.name.startswith("."))
+    if not files:
+        raise InputError(f"{path}: the folder has no {' or '.join(suffixes)} files")
+    return files

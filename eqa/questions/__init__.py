@@ -1,0 +1,1 @@
+"""Questions as programs that run on a house's facts."""

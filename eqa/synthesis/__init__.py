@@ -1,0 +1,1 @@
+"""Seeded generation of floor plans and their furniture."""
