@@ -19,9 +19,9 @@ from pydantic.alias_generators import to_camel
 
 from eqa.errors import InputError
 from eqa.files import MAX_DOCUMENT_BYTES, parse_json, read_json, validate
-from eqa.formats.procthor_assets import Assets, Vector, identify, rest_on
+from eqa.formats.procthor_assets import Assets, Vector, identify, rest_on, shrink_into
 from eqa.house.catalogue import catalogue
-from eqa.house.model import House, Object, Point, Room
+from eqa.house.model import House, Object, Opening, Point, Room
 from eqa.synthesis.finishes import choose_finishes
 
 SUFFIXES = (".json", ".jsonl", ".jsonl.gz", ".json.gz")
@@ -122,13 +122,14 @@ def convert(data: Any, house_id: str, source: str, assets: Assets | None = None,
     if lost := [hole.wall0 for hole, _ in holes if hole.wall0 not in walls]:
         raise InputError(f"{source}: a door or window is in wall {lost[0]!r}, which does not exist")
     ends = {tuple(sorted(map(_point, wall.polygon[:2]))) for wall in given.walls if not wall.empty}
+    openings = [validate(Opening, _opening(hole, kind, walls[hole.wall0]), source) for hole, kind in holes]
     house = {
         "id": house_id,
         "height_m": round(max(corner.y for wall in given.walls for corner in wall.polygon), 3),
         "rooms": rooms,
         "walls": [{"start": start, "end": end, "thickness_m": _WALL_M} for start, end in sorted(ends) if start != end],
-        "openings": [_opening(hole, kind, walls[hole.wall0]) for hole, kind in holes],
-        "objects": _Furniture(rooms, assets or {}, rng, source).convert(given.objects or [], None),
+        "openings": openings,
+        "objects": _Furniture(rooms, openings, assets or {}, rng, source).convert(given.objects or [], None),
     }
     return validate(House, house, source)
 
@@ -155,9 +156,12 @@ def _opening(hole: _Hole, kind: str, wall: _Wall) -> dict[str, Any]:
 class _Furniture:
     """Converts one house's tree of objects."""
 
-    def __init__(self, rooms: list[Room], assets: Assets, rng: Random, source: str) -> None:
+    def __init__(self, rooms: list[Room], openings: list[Opening], assets: Assets, rng: Random, source: str) -> None:
         self.rooms, self.assets, self.rng, self.source = rooms, assets, rng, source
         self.floors = shapely.STRtree([room.polygon for room in rooms])
+        doorways = shapely.MultiLineString([(o.start, o.end) for o in openings if o.kind == "doorway"])
+        approaches = doorways.buffer(0.4, cap_style="flat")
+        self.spaces = {room.id: room.polygon.buffer(0.03, join_style="mitre") - approaches for room in rooms}
         self.taken: set[str] = set()
 
     def convert(self, given: list[_Object], parent: Object | None) -> list[Object]:
@@ -167,6 +171,8 @@ class _Furniture:
             # ProcTHOR also files chairs under their table, although they stand on the floor.
             if parent is not None and (obj.bottom_m > 0.02 or parent.category in ("box", "garbage can")):
                 obj = rest_on(obj, parent)
+            elif each.asset_id not in self.assets:
+                obj = shrink_into(obj, self.spaces[obj.room])
             objects += [obj, *self.convert(each.children or [], obj)]
         return objects
 

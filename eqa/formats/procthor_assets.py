@@ -2,20 +2,23 @@
 
 import re
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import shapely
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from eqa.files import read_json, validate
 from eqa.house.catalogue import catalogue, style_of
 from eqa.house.model import UNKNOWN, Object
-from eqa.house.plan import to_local
+from eqa.house.plan import footprint_shape, to_local
 
 Size = tuple[float, float, float]
 Assets = dict[str, tuple[str, Size]]
 
 _FOOT_M = 0.3048
+_SHRINKINGS = sorted(product((1, 0.85, 0.7, 0.55, 0.4), repeat=2), key=lambda pair: -pair[0] * pair[1])
 _COUNTER_STYLES = {"l": "corner", "c": "horseshoe"}
 # Furniture with no doors or drawers: whatever it holds is in sight, however low it lies.
 _OPEN = {"bed", "sofa", "chair", "armchair", "shelving unit", "sink", "toilet"}
@@ -60,6 +63,16 @@ def identify(asset_id: str, assets: Assets, center_m: float, free_standing: bool
         size = (size[0], size[1], max(size[2], 0.05))
     style = _COUNTER_STYLES.get(counter[1] if counter else "", "straight") if name == "counter" else None
     return name, style, size
+
+
+def shrink_into(obj: Object, space: shapely.Geometry) -> Object:
+    """An object whose size was guessed, made as little narrower and shallower as keeps it inside `space`."""
+    for across, deep in _SHRINKINGS:
+        width, height, depth = obj.size
+        smaller = obj.model_copy(update={"size": (round(width * across, 4), height, round(depth * deep, 4))})
+        if space.contains(footprint_shape(smaller)):
+            return smaller
+    return obj
 
 
 def rest_on(obj: Object, parent: Object) -> Object:

@@ -15,6 +15,8 @@ BODY_RADIUS_M = 0.1
 BODY_HEIGHT_M = 1.5
 STEP_OVER_M = 0.04
 REACHABLE_M2 = 0.5
+# What juts out from the furniture it lies on is in the way only if it nears the camera.
+_BRUSH_PAST_M = 1.0
 # Blocked cells around the grid, more than one move wide, so that nothing indexes outside it.
 _BORDER_CELLS = 8
 
@@ -72,7 +74,8 @@ def _obstacles(house: House) -> list[NDArray[np.float64]]:
     walls = shapely.difference(wall_shape(house), shapely.union_all(opening_shapes(house)[passable]))
     rectangles = list(ring_edges(walls)[:, [0, 1, 1, 0]])
     for obj in house.objects:
-        if not obj.enclosed and obj.top_m > STEP_OVER_M and obj.bottom_m < BODY_HEIGHT_M:
+        lowest_m = STEP_OVER_M if obj.support is None else _BRUSH_PAST_M
+        if not obj.enclosed and obj.top_m > lowest_m and obj.bottom_m < BODY_HEIGHT_M:
             rectangles.extend(footprint(obj))
     return rectangles
 

@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from eqa.files import Record
 
 MAX_SIDE_M = 100.0
+MAX_OBJECT_COUNT = 10_000
 UNKNOWN = "unknown"
 
 Coordinate = Annotated[float, Field(ge=-10_000, le=10_000)]
@@ -115,7 +116,7 @@ class House(Record):
     rooms: tuple[Room, ...] = Field(min_length=1, max_length=1000)
     walls: tuple[Wall, ...] = Field(default=(), max_length=10_000)
     openings: tuple[Opening, ...] = Field(default=(), max_length=10_000)
-    objects: tuple[Object, ...] = Field(default=(), max_length=10_000)
+    objects: tuple[Object, ...] = Field(default=(), max_length=MAX_OBJECT_COUNT)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:

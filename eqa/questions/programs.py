@@ -54,7 +54,7 @@ class _Run:
 
     def evaluate(self, program: Program) -> Any:
         operation, *arguments = program
-        return _OPERATIONS[operation](self, *(self.evaluate(a) if isinstance(a, tuple) else a for a in arguments))
+        return _OPERATIONS[operation](self, *(a if isinstance(a, str) else self.evaluate(a) for a in arguments))
 
     def room(self, room_type: str) -> Room:
         rooms = [room for room in self.facts.rooms.values() if room.type == room_type]

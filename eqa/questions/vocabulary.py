@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from eqa.files import Record
 
 PADDING_ID, UNKNOWN_ID = 0, 1
+FIRST_REAL_ID = 2
 QUESTION_LENGTH = 24
 
 

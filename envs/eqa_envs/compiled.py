@@ -1,0 +1,75 @@
+"""How kernels are compiled, cached and spread over threads.
+
+Kernels allocate nothing, which lets them go without numba's reference counting. They do without
+`fastmath`, so that every machine computes the same bits.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from eqa.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    # numba reads the folder once, as it decorates.
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_cache())
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `routine` that is small or hot enough to be copied into its callers."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def kernel_cache() -> Path:
+    """A folder named after all the kernels' sources: numba notices edits only to a kernel's own file."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"eqa_envs.compiled" in text or b"numba" in text))
+    return cache_folder() / "kernels" / digest.hexdigest()[:16]
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_slices(work: Callable[[slice, Any], None], count: int, scratches: Sequence[Any], least: int) -> None:
+    """Call `work(part of range(count), scratch)` on a thread for each scratch, with `least` items or more each."""
+    threads = min(len(scratches), count // least)
+    if threads < 2:
+        work(slice(0, count), scratches[0])
+        return
+    parts = [slice(count * i // threads, count * (i + 1) // threads) for i in range(threads)]
+    others = [_pool(os.getpid()).submit(work, parts[i], scratches[i]) for i in range(1, threads)]
+    try:
+        work(parts[0], scratches[0])
+    finally:
+        for other in others:
+            other.result()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(usable_cores(), thread_name_prefix="eqa")

@@ -1,0 +1,1 @@
+"""Datasets: building them from houses, and reading them."""

@@ -1,0 +1,1 @@
+"""Moving, measuring distance, and the expert."""

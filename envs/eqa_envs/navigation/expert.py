@@ -1,0 +1,102 @@
+"""The expert: the next move of a short walk that sees all the evidence, from any pose.
+
+It heads for the nearest stored viewpoint of a place that it still wants, and stops short wherever
+it is within reach and facing the place shows it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from eqa_envs.compiled import kernel, routine
+from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
+from eqa_envs.navigation.motion import FORWARD, HEADINGS, LEFT, RIGHT, STEP_M, STOP, cell_at, step_forward, turns_between
+from eqa_envs.navigation.sight import fewest_pixels, gap_m, heading_to, target_of, wanted_places
+from eqa_envs.scenes import floor_at
+from eqa_envs.state import Fields, Scratch, World
+
+_LOOK_AHEAD_STEPS = 8
+# A step's worth of progress outweighs this many actions. Above 1 because the turns still to come
+# are not counted; at 4 the expert corrects its course once it is about a turn off.
+_ACTIONS_PER_CM = 4 / (100 * STEP_M)
+_NO_PLAN = HEADINGS
+
+
+@kernel
+def advise(world: World, state: Any, rows: Any, fields: Fields, scratch: Scratch, moves: Any, turns: Any) -> None:
+    """For each of `rows`, write the next move, and the turns to make before going straight (left is positive)."""
+    for index, row in enumerate(rows):
+        env = state[row]
+        turn, arrived = _turns_to_evidence(world, env, scratch)
+        if turn == _NO_PLAN:
+            turn = _turns_to_route(world, env, fields.about[row], fields.cm[row], scratch)
+        if arrived or turn == _NO_PLAN:
+            moves[index], turns[index] = STOP, 0
+        else:
+            moves[index], turns[index] = FORWARD if turn == 0 else LEFT if turn > 0 else RIGHT, turn
+
+
+@routine
+def _turns_to_evidence(world: World, env: Any, scratch: Scratch) -> tuple[int, bool]:
+    """The turns that bring a wanted place into view from here, if any do; and whether the walk is over."""
+    house, question, pose = world.addresses[env.pose.house], world.questions[env.episode.question], env.pose
+    wanted = wanted_places(question, env.unseen)
+    for index in range(question.places):
+        place = world.places[question.first_place + index]
+        if wanted >> index & 1 and gap_m(target_of(house, place), pose.x, pose.z) <= place.reach_m:
+            heading = heading_to(house, place, pose.x, pose.z)
+            turn = turns_between(pose.heading, heading)
+            for facing in (pose.heading, heading):
+                if abs(turns_between(facing, heading)) <= 1:
+                    pixels = fewest_pixels(house, place, pose.x, pose.z, facing, world.lens, scratch.canvas)
+                    if pixels >= world.seen_px:
+                        return turn, facing == pose.heading
+    return (_NO_PLAN, False) if wanted else (0, True)
+
+
+@routine
+def _turns_to_route(world: World, env: Any, about: Any, cm: Any, scratch: Scratch) -> int:
+    question, pose = world.questions[env.episode.question], env.pose
+    clearance, wanted = floor_at(world.addresses[pose.house]).clearance, wanted_places(question, env.unseen)
+    cell = cell_at(clearance, pose.x, pose.z)
+    if not is_settled(about, cm, env.episode.question, wanted, cell):
+        clear_field(cm, clearance, scratch)
+        for index in range(question.places):
+            place = world.places[question.first_place + index]
+            for view in range(place.views if wanted >> index & 1 else 0):
+                x, z = place.viewpoints[view, 0] - env.origin[0], place.viewpoints[view, 1] - env.origin[1]
+                add_source(cm, cell_at(clearance, x, z), scratch)
+        about.question, about.places = env.episode.question, wanted
+        about.settled_cm = spread(cm, clearance, cell, True, scratch)
+    turn, _ = _best_leg(clearance, cm, pose.x, pose.z, pose.heading, cm[cell])
+    return turn if turn != _NO_PLAN else _best_sidestep(clearance, cm, pose.x, pose.z, pose.heading, cm[cell])
+
+
+@routine
+def _best_leg(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm: int) -> tuple[int, float]:
+    """Of all ways to turn and then go straight that end nearer than `beat_cm`, the best one's turns and cost."""
+    best_turn, best_cost = _NO_PLAN, np.inf
+    for turn in range(-HEADINGS // 2, HEADINGS // 2):
+        end_x, end_z = x, z
+        for steps in range(1, _LOOK_AHEAD_STEPS + 1):
+            clear, end_x, end_z = step_forward(clearance, end_x, end_z, (heading + turn) % HEADINGS)
+            if not clear:
+                break
+            left_cm = cm[cell_at(clearance, end_x, end_z)]
+            cost = abs(turn) + steps + _ACTIONS_PER_CM * left_cm
+            if left_cm < beat_cm and cost < best_cost:
+                best_turn, best_cost = turn, cost
+    return best_turn, best_cost
+
+
+@routine
+def _best_sidestep(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm: int) -> int:
+    """Where no straight leg gains ground, as before a narrow gap: the turns for one step after which one does."""
+    best_turn, best_cost = _NO_PLAN, np.inf
+    for turn in range(-HEADINGS // 2, HEADINGS // 2):
+        clear, next_x, next_z = step_forward(clearance, x, z, (heading + turn) % HEADINGS)
+        if clear:
+            cost = abs(turn) + _best_leg(clearance, cm, next_x, next_z, (heading + turn) % HEADINGS, beat_cm)[1]
+            if cost < best_cost:
+                best_turn, best_cost = turn, cost
+    return best_turn

@@ -1,0 +1,87 @@
+"""Walking distance over the free-space grid.
+
+Dijkstra's algorithm with a ring of buckets, over sixteen neighbours whose distances of 5, 7 and
+11 cm are within 2% of the truth. It stops a little beyond the agent, so a short episode in a
+large house floods little of it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from eqa_envs.compiled import inlined, routine
+from eqa_envs.scenes import OPEN
+from eqa_envs.state import Scratch
+
+UNREACHED = 65535
+BUCKETS = 16
+
+_BUCKET_CM = 5
+_BEYOND_CM = 150
+# (dz, dx, cm). The first four are the only ones that cannot cut a blocked corner.
+_NEIGHBOURS = np.array(
+    [(dz, dx, 5) for dz, dx in ((0, 1), (0, -1), (1, 0), (-1, 0))]
+    + [(dz, dx, 7) for dz in (1, -1) for dx in (1, -1)]
+    + [(a * dz, b * dx, 11) for dz, dx in ((1, 2), (2, 1)) for a in (1, -1) for b in (1, -1)]
+)
+# How much longer a cell seems to the wary, by its clearance.
+_WARINESS = np.array([0, 5, 2] + [1] * (OPEN - 2))
+
+
+@inlined
+def is_settled(about: Any, cm: Any, question: int, places: int, cell: int) -> bool:
+    """Whether a field already gives the distance from a cell to some places."""
+    return bool(about.question == question and about.places == places and cm[cell] <= about.settled_cm)
+
+
+@routine
+def clear_field(cm: Any, clearance: Any, scratch: Scratch) -> None:
+    """Blocked cells get 0, which no path can improve on, so `spread` need not look for them."""
+    cells = clearance.flat
+    for cell in range(clearance.size):
+        cm[cell] = UNREACHED if cells[cell] else 0
+    for bucket in range(BUCKETS):
+        scratch.sizes[bucket] = 0
+
+
+@inlined
+def add_source(cm: Any, cell: int, scratch: Scratch) -> None:
+    if cm[cell]:
+        cm[cell] = 0
+        scratch.buckets[0, scratch.sizes[0]] = cell
+        scratch.sizes[0] += 1
+
+
+@routine
+def spread(cm: Any, clearance: Any, until: int, wary: bool, scratch: Scratch) -> int:
+    """Flood from the sources to somewhat past cell `until`; return the distance up to which cells are final.
+
+    A `wary` field avoids tight spots, which a body that moves in long steps cannot always thread.
+    """
+    buckets, sizes, columns = scratch.buckets, scratch.sizes, clearance.shape[1]
+    waiting, level = sizes[0], 0
+    while waiting and level * _BUCKET_CM < UNREACHED - 100:
+        if level * _BUCKET_CM > cm[until] + cm[until] // 2 + _BEYOND_CM:
+            return level * _BUCKET_CM
+        for index in range(sizes[level % BUCKETS]):
+            cell = buckets[level % BUCKETS, index]
+            here, room = np.int64(cm[cell]), clearance.flat[cell]
+            if here < level * _BUCKET_CM:
+                continue
+            cost = _WARINESS[room] if wary else 1
+            for k in range(len(_NEIGHBOURS)):
+                if k == 4 and room == 1:
+                    break
+                other = np.uint64(cell + _NEIGHBOURS[k, 0] * columns + _NEIGHBOURS[k, 1])
+                known, there = np.int64(cm[other]), here + cost * _NEIGHBOURS[k, 2]
+                if there < known:
+                    cm[other] = there
+                    if there // _BUCKET_CM != known // _BUCKET_CM:
+                        bucket = there // _BUCKET_CM % BUCKETS
+                        buckets[bucket, sizes[bucket]] = other
+                        sizes[bucket] += 1
+                        waiting += 1
+        waiting -= sizes[level % BUCKETS]
+        sizes[level % BUCKETS] = 0
+        level += 1
+    return UNREACHED

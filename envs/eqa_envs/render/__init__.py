@@ -1,0 +1,1 @@
+"""One packed scene, drawn by either of two renderers."""

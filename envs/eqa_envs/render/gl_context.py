@@ -1,0 +1,56 @@
+"""Headless OpenGL contexts, on a GPU where there is one."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import moderngl
+
+from eqa.errors import InputError
+
+_SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "swiftshader", "basic render")
+_GPU_DEVICE_FILES = ("nvidia[0-9]*", "dri/renderD*", "dxg")
+_MOST_DEVICES = 32
+_used_by: set[int] = set()
+
+
+def may_have_gpu() -> bool:
+    """A cheap first test that leaves OpenGL untouched, so that the process can still fork."""
+    return sys.platform != "linux" or any(any(Path("/dev").glob(pattern)) for pattern in _GPU_DEVICE_FILES)
+
+
+def check_not_forked() -> None:
+    """A child of a process that has used OpenGL would hang in the driver."""
+    if _used_by - {os.getpid()}:
+        raise InputError(
+            "OpenGL cannot be used after a fork from a process that already used it; "
+            "start workers with the 'spawn' method, or use backend='cpu'"
+        )
+
+
+def create_context(hardware_only: bool) -> moderngl.Context:
+    """A context on the first GPU; failing that, unless `hardware_only`, on a software driver."""
+    check_not_forked()
+    _used_by.add(os.getpid())
+    candidates: list[dict[str, Any]] = [{}]
+    if sys.platform == "linux":
+        candidates = [{"backend": "egl", "device_index": index} for index in range(_MOST_DEVICES)]
+    software, failure = None, None
+    for settings in candidates:
+        try:
+            context = moderngl.create_context(require=330, standalone=True, **settings)
+        except Exception as error:  # glcontext raises nothing more specific
+            failure = failure or error
+            continue
+        if not any(name in context.info["GL_RENDERER"].lower() for name in _SOFTWARE):
+            return context
+        context.release()
+        software = settings
+    if software is None or hardware_only:
+        cause = failure if software is None else "there is only a software driver"
+        raise InputError(
+            f"no OpenGL 3.3 device ({cause}); install EGL (on Debian: libegl1 libgl1 libgl1-mesa-dri) "
+            "and your GPU's driver, or use backend='cpu'"
+        )
+    return moderngl.create_context(require=330, standalone=True, **software)

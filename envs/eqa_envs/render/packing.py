@@ -1,0 +1,85 @@
+"""A house as the arrays that both renderers draw, with its lighting baked in.
+
+Faces are kept in blocks of sixteen, one lane each, and consecutive blocks form a cluster that is
+culled as a whole. Positions are measured from the origin of the house's free-space grid.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqa.house.mesh import Mesh, object_mesh, shell_meshes
+from eqa.house.model import House
+from eqa.questions.vocabulary import base_vocabulary, translate
+from eqa_envs.render.lanes import WIDTH
+from eqa_envs.render.textures import PATTERNS
+
+# Rows of a block: x, y and z of four corners, then the normal, then two rows of int32 bits.
+NORMAL, PAINT, LABEL, BLOCK_ROWS = 12, 15, 16, 17
+# A paint is red, green and blue bytes, the pattern's index, and the axis that the face looks down.
+PATTERN_SHIFT, AXIS_SHIFT = 24, 28
+# A label is the semantic id, and above it the instance id.
+INSTANCE_SHIFT = 16
+
+CLUSTER = np.dtype([("center", "f4", 3), ("half", "f4", 3), ("first", "i4"), ("stop", "i4")])
+
+_LIGHT = np.array([0.10, 0.14, 0.05])
+
+
+class Geometry(NamedTuple):
+    """Cluster n - 1 is the object with instance id n; the building's own clusters follow."""
+
+    blocks: NDArray[np.float32]  # (blocks, BLOCK_ROWS, WIDTH)
+    clusters: NDArray[np.void]  # (clusters,) of CLUSTER
+    walls: NDArray[np.float32]  # (walls, 4): x and z of both ends of each floor-to-ceiling face
+
+
+def pack(house: House, origin: tuple[float, float]) -> Geometry:
+    """Mesh, light and pack a house."""
+    shell, walls = shell_meshes(house)
+    hidden = Mesh(np.zeros((0, 4, 3)), np.zeros((0, 3)), "unknown")
+    meshes = [hidden if obj.enclosed else object_mesh(obj) for obj in house.objects] + shell
+    faces = np.concatenate([mesh.faces for mesh in meshes]) - (origin[0], 0, origin[1])
+    owner = np.repeat(np.arange(len(meshes)), [len(mesh.faces) for mesh in meshes])
+    normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
+    area = np.linalg.norm(normals, axis=1)
+    real = area > 1e-10
+    faces, owner, normals = faces[real], owner[real], normals[real] / area[real, None]
+
+    rgb = np.concatenate([mesh.rgb for mesh in meshes])[real]
+    patterns = np.array([PATTERNS.index(mesh.pattern) for mesh in meshes])
+    labels = translate([mesh.label for mesh in meshes], base_vocabulary().classes)
+    labels[: len(house.objects)] |= np.arange(1, len(house.objects) + 1) << INSTANCE_SHIFT
+    words = np.stack([_paint(rgb, normals, patterns[owner]), labels[owner]], axis=1).astype(np.int32)
+    floats = np.concatenate([faces.reshape(-1, 12), normals], axis=1, dtype=np.float32)
+
+    counts = np.bincount(owner, minlength=len(meshes))
+    starts, sizes = np.cumsum(counts) - counts, -(-counts // WIDTH)
+    clusters = np.zeros(len(meshes), CLUSTER)
+    clusters["stop"] = np.cumsum(sizes)
+    clusters["first"] = clusters["stop"] - sizes
+    corners, first_corner = faces.reshape(-1, 3), 4 * starts[counts > 0]
+    low, high = np.minimum.reduceat(corners, first_corner), np.maximum.reduceat(corners, first_corner)
+    clusters["center"][counts > 0], clusters["half"][counts > 0] = (low + high) / 2, (high - low) / 2
+
+    block, lane = np.divmod(np.arange(len(faces)) - starts[owner] + WIDTH * clusters["first"][owner], WIDTH)
+    blocks = aligned_zeros((int(sizes.sum()), BLOCK_ROWS, WIDTH))
+    blocks.view(np.int32)[block, :, lane] = np.concatenate([floats.view(np.int32), words], axis=1)
+    return Geometry(blocks, clusters, (walls - origin).reshape(-1, 4).astype(np.float32))
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """A float32 array that starts on a cache line, so that no row of lanes straddles two."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + WIDTH, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    return spare[start : start + size].reshape(shape)
+
+
+def _paint(rgb: NDArray[np.float64], normals: NDArray[np.float64], patterns: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Light comes mostly from above, and is weak enough that a colour keeps its name on every side."""
+    light = np.minimum(0.86 + (normals * _LIGHT).sum(axis=1) + 0.1 * np.maximum(-normals[:, 1], 0), 1.0)
+    red, green, blue = np.rint(rgb * light[:, None]).astype(np.int64).T
+    axis = np.abs(normals).argmax(axis=1)
+    return np.asarray(red | green << 8 | blue << 16 | patterns << PATTERN_SHIFT | axis << AXIS_SHIFT)

@@ -1,0 +1,116 @@
+"""A batch of episodes, without pictures. Envs, datasets and rollouts are all built on it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqa.errors import InputError
+from eqa_envs import rules
+from eqa_envs.compiled import in_slices
+from eqa_envs.navigation.expert import advise
+from eqa_envs.navigation.geodesic import BUCKETS
+from eqa_envs.navigation.motion import TURN_DEG
+from eqa_envs.navigation.sight import seen_pixels
+from eqa_envs.render.camera import Camera
+from eqa_envs.render.culling import make_lens
+from eqa_envs.render.raster import make_canvas
+from eqa_envs.scenes import Scenes
+from eqa_envs.state import FIELD, STATE, Fields, Scratch, Tasks, World
+
+Ints = NDArray[np.int64]
+
+
+class Simulator:
+    """`count` independent envs. Each method takes the `rows` to work on, which are distinct.
+
+    `state` is an array of `STATE`, one row an env, and is all there is to save.
+    """
+
+    def __init__(self, scenes: Scenes, tasks: Tasks, camera: Camera, count: int, threads: int = 1) -> None:
+        self.scenes, self.state = scenes, np.zeros(count, STATE)
+        self._world = World(scenes.addresses, *tasks, make_lens(camera), seen_pixels(camera))
+        self._begun = np.zeros(count, bool)
+        self._threads = threads
+        self._allocate(cells=0)
+
+    def begin(self, rows: Ints, episodes: NDArray[np.void]) -> None:
+        """Start an array of `EPISODE`."""
+        fresh = np.zeros(len(rows), STATE)
+        fresh["episode"], pose = episodes, fresh["pose"]
+        pose["house"], pose["heading"] = self._world.questions["house"][episodes["question"]], episodes["heading"]
+        self._load(rows, pose["house"])
+        fresh["origin"] = origins = self.scenes.origins[pose["house"]]
+        pose["x"], pose["z"] = episodes["x"] - origins[:, 0], episodes["z"] - origins[:, 1]
+        self._put(rows, fresh)
+        self._act(rows, np.full(len(rows), rules.BEGIN), np.zeros(len(rows), np.int64), least=4)
+
+    def step(self, rows: Ints, moves: Ints, answers: Ints) -> None:
+        """Make a move in each row. An answer counts only if its episode ends."""
+        self._act(rows, moves, answers, least=64)
+
+    def restore(self, state: NDArray[np.void]) -> None:
+        """Go back to a copy of `state` in which every row had begun."""
+        rows = np.arange(len(state))
+        self._load(rows, state["pose"]["house"])
+        self._put(rows, state)
+
+    def expert(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The expert's next moves, and how many turns it will make before anything else (left is positive)."""
+        self.check_begun(rows)
+        moves, turns = np.empty((2, len(rows)), np.int64)
+
+        def work(part: slice, scratch: Scratch) -> None:
+            advise(self._world, self.state, rows[part], self._routes, scratch, moves[part], turns[part])
+
+        in_slices(work, len(rows), self._scratches, least=16)
+        return moves, turns
+
+    def evidence_pixels(self, rows: Ints) -> Ints:
+        """How many pixels of the reference frame show any of the evidence."""
+        self.check_begun(rows)
+        pixels = np.zeros(len(rows), np.int64)
+        rules.count_evidence(self._world, self.state, rows, self._scratches[0], pixels)
+        return pixels
+
+    def check_begun(self, rows: Ints) -> None:
+        if not self._begun[rows].all():
+            raise InputError("no episode has begun; call reset() first")
+
+    def ended(self, rows: Ints) -> NDArray[np.bool_]:
+        return np.asarray(self.state["stopped"][rows] | self.state["timed_out"][rows])
+
+    def positions(self, rows: Ints) -> NDArray[np.float64]:
+        """x, z and yaw in degrees (rows, 3), in the houses' own coordinates."""
+        pose, origin = self.state["pose"][rows], self.state["origin"][rows]
+        return np.stack([pose["x"] + origin[:, 0], pose["z"] + origin[:, 1], pose["heading"] * TURN_DEG], axis=1)
+
+    def _act(self, rows: Ints, moves: Ints, answers: Ints, least: int) -> None:
+        self.check_begun(rows)
+
+        def work(part: slice, scratch: Scratch) -> None:
+            rules.act(self._world, self.state, rows[part], moves[part], answers[part], self._goals, scratch)
+
+        in_slices(work, len(rows), self._scratches, least)
+
+    def _load(self, rows: Ints, houses: Ints) -> None:
+        self._begun[rows] = False
+        self.scenes.require(np.concatenate([houses, self.state["pose"]["house"][self._begun]]))
+        if self.scenes.most_cells > self._goals.cm.shape[1]:
+            self._allocate(self.scenes.most_cells * 5 // 4)
+
+    def _put(self, rows: Ints, states: NDArray[np.void]) -> None:
+        self.state[rows] = states
+        if (row := rules.first_misplaced(self._world, self.state, rows)) >= 0:
+            raise InputError(
+                f"the start or evidence of question number {self.state['episode']['question'][row]} does not fit "
+                "its house; if the house was edited, build the dataset again"
+            )
+        self._begun[rows] = True
+
+    def _allocate(self, cells: int) -> None:
+        """Pages that are never touched, as most of these are not, cost no memory."""
+        shape = (len(self.state), cells)
+        self._goals, self._routes = (Fields(np.zeros(shape[0], FIELD), np.empty(shape, np.uint16)) for _ in range(2))
+        self._scratches = [
+            Scratch(make_canvas(self._world.lens), np.empty((BUCKETS, cells), np.int32), np.zeros(BUCKETS, np.int64))
+            for _ in range(self._threads)
+        ]
