@@ -1,0 +1,1 @@
+"""The networks of the planner-controller agent, and how they learn."""

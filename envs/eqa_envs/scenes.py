@@ -98,6 +98,13 @@ class Scenes:
         self.origins = np.zeros((count, 2))
         self.most_cells = 0
 
+    @staticmethod
+    def of(*houses: House) -> "Scenes":
+        """Some houses, all loaded."""
+        scenes = Scenes(lambda number: make_scene(houses[number]), len(houses))
+        scenes.require(np.arange(len(houses)))
+        return scenes
+
     def require(self, houses: NDArray[np.int64]) -> None:
         """Load whichever of `houses` are missing. Any others may be dropped to make room."""
         missing = houses[self.addresses[houses, 0] == 0]

@@ -16,6 +16,7 @@ from eqa.files import Record
 MAX_SIDE_M = 100.0
 MAX_OBJECT_COUNT = 10_000
 UNKNOWN = "unknown"
+BUILDING_CLASSES = ("wall", "floor", "ceiling", "door", "window")
 
 Coordinate = Annotated[float, Field(ge=-10_000, le=10_000)]
 Length = Annotated[float, Field(gt=0, le=MAX_SIDE_M)]

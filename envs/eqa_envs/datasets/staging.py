@@ -14,7 +14,7 @@ from eqa_envs.navigation.motion import HEADINGS, STOP, TURN_DEG
 from eqa_envs.navigation.viewpoints import ViewpointFinder
 from eqa_envs.questions import Place, Question, Start, step_limit
 from eqa_envs.render.camera import Camera
-from eqa_envs.scenes import Scenes, make_scene
+from eqa_envs.scenes import Scenes
 from eqa_envs.simulator import Ints, Simulator
 from eqa_envs.state import EPISODE, make_tasks
 
@@ -34,9 +34,7 @@ def stage_questions(house: House, camera: Camera, rng: np.random.Generator) -> l
     if not proposals:
         cause = "no known object is the only one of its kind in a room" if house.objects else "it has no objects"
         raise InputError(f"no question can be asked: {cause}")
-    scene = make_scene(house)
-    scenes = Scenes(lambda _: scene, 1)
-    scenes.require(np.zeros(1, np.int64))
+    scenes = Scenes.of(house)
     finder = ViewpointFinder(scenes, 0, camera)
     instances = {obj.id: number for number, obj in enumerate(house.objects, start=1)}
 

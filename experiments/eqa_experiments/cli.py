@@ -1,0 +1,62 @@
+"""The `eqa` command. Only the module of the command that is asked for is imported."""
+
+import inspect
+import json
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import tyro
+
+from eqa.errors import InputError, check_choice
+from eqa_experiments.console import Result, complain, stdout
+
+_COMMANDS = {
+    "demo": ("demo:demo", "make houses, train an agent and evaluate it, in a few minutes"),
+    "houses generate": ("houses:generate", "make houses from a seed"),
+    "houses import": ("houses:import_", "convert ProcTHOR houses"),
+    "houses info": ("houses:info", "list the rooms and objects of houses"),
+    "houses show": ("show:show", "draw a house's plan and some views"),
+    "dataset build": ("dataset:build", "make questions and starts for houses"),
+    "train": ("train:train", "train a planner-controller agent"),
+    "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),
+    "bench": ("bench:bench", "time the simulator against Miniworld"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    as_json, words = "--json" in words, [word for word in words if word != "--json"]
+    group = [name for name in _COMMANDS if words and name.startswith(f"{words[0]} ")]
+    length = 2 if group else 1
+    if words[length - 1 : length] in ([], ["-h"], ["--help"]):
+        print(_overview(group or list(_COMMANDS)))
+        return 0
+    try:
+        name = " ".join(words[:length])
+        check_choice("command", name, _COMMANDS)
+        command = pkgutil.resolve_name(f"eqa_experiments.commands.{_COMMANDS[name][0]}")
+        about = (inspect.getdoc(command) or "").split("\n\nArgs:")[0]
+        description = f"{about}\n\nWith --json, only the result is printed, as JSON."
+        result: Result = tyro.cli(command, args=words[length:], prog=f"eqa {name}", description=description)
+    except InputError as error:
+        complain(f"eqa: {error}")
+        return 2
+    except OSError as error:
+        complain(f"eqa: {error.filename}: {error.strerror}" if error.filename else f"eqa: {error}")
+        return 2
+    except KeyboardInterrupt:
+        complain("eqa: interrupted")
+        return 130
+    if as_json:
+        print(json.dumps(result.data, allow_nan=False))
+    else:
+        for part in result.shown:
+            stdout.print(part, soft_wrap=isinstance(part, str))
+    return 0
+
+
+def _overview(names: list[str]) -> str:
+    lines = [f"  eqa {name:<17} {_COMMANDS[name][1]}" for name in names]
+    return "\n".join(["Embodied Question Answering.\n", *lines, "\nEach takes --help. Try: eqa demo --out out/demo"])

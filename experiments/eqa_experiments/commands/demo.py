@@ -1,0 +1,39 @@
+"""`eqa demo`."""
+
+from pathlib import Path
+
+from eqa_envs.datasets.dataset import Dataset
+from eqa_experiments import evaluation, training
+from eqa_experiments.commands import dataset, houses
+from eqa_experiments.console import Result, at_least, table
+from eqa_experiments.presets import PRESETS
+from eqa_experiments.report import COMPARISON_HEADER, comparison_rows, summary_rows
+
+_HOUSES = 150
+_PLAN = evaluation.Plan(limit=500, videos=6, baselines=("random", "forward", "stop", "blind"))
+
+
+def demo(out: Path = Path("out/demo"), seed: int = 0) -> Result:
+    """Make houses and questions, train a small agent, and evaluate it in houses that it has never seen.
+
+    Run it again to go on from the last finished stage.
+
+    Example: eqa demo --out out/demo
+
+    Args:
+        out: The folder for houses/, dataset/, run/ and eval/.
+        seed: Decides all that is random.
+    """
+    at_least(0, seed=seed)
+    if not (out / "dataset" / "dataset.json").exists():
+        houses.generate(out / "houses", _HOUSES, seed)
+        dataset.build(out / "houses", out / "dataset", seed)
+    data = Dataset(out / "dataset")
+    training.train(data, out / "run", PRESETS["demo"].model_copy(update={"seed": seed}))
+    results = evaluation.evaluate(str(out / "run"), data, out / "eval", _PLAN)
+    report = out.resolve() / "eval" / "report.html"
+    shown = [
+        table(results.title, ("", *results.outcomes), summary_rows(results)),
+        table("Against agents that do not look, from t10", COMPARISON_HEADER, comparison_rows(results)),
+    ]
+    return Result({"metrics": results.metrics, "baselines": results.comparison, "report": str(report)}, [*shown, f"Report: {report}"])
