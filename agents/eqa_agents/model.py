@@ -19,7 +19,9 @@ class Model(nn.Module):
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.settings, self.vocabulary, words = settings, vocabulary, len(vocabulary.words)
-        self.vision: Vision = (FlatVision if settings.vision == "flat" else GroundedVision)(settings, len(vocabulary.classes))
+        self.vision: Vision = (FlatVision if settings.vision == "flat" else GroundedVision)(
+            settings, len(vocabulary.classes)
+        )
         self.navigator = PlannerController(settings, words, self.vision.route_size)
         self.answerer = Answerer(settings, words, self.vision.look_size, len(vocabulary.answers))
         self.vision.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -60,7 +60,9 @@ class Pacman:
     def act(self, rows: Ints, observation: dict[str, NDArray[Any]]) -> Decision:
         navigator, index = self.model.navigator, torch.as_tensor(rows, device=self.model.device)
         self._recent.add(rows, observation["rgb"])
-        self.route = self.model.vision.route(torch.as_tensor(observation["rgb"], device=index.device), self._named[index])
+        self.route = self.model.vision.route(
+            torch.as_tensor(observation["rgb"], device=index.device), self._named[index]
+        )
         memory = Memory(*(part[index] for part in self._memory))
         options, planner = navigator.consider(self.route, memory)
         moves, self.planned = self.choose(rows, options)

@@ -86,7 +86,9 @@ class GroundedVision(Vision):
         mask, depth = self._classes_and_mask(features, named)[1], self.depth(features)
         distance = (_focus(mask) * depth[:, 0]).sum(dim=(1, 2))[:, None]
         outline = (mask.amax(dim=1), mask.mean(dim=1), mask.amax(dim=2), _strength(mask), distance)
-        return torch.cat([*(2 * part for part in outline), functional.avg_pool2d(depth, (2, 1)).flatten(1) - 0.7], dim=1)
+        return torch.cat(
+            [*(2 * part for part in outline), functional.avg_pool2d(depth, (2, 1)).flatten(1) - 0.7], dim=1
+        )
 
     def look(self, frames: Tensor, named: Tensor) -> Tensor:
         classes, mask = self._classes_and_mask(self.encode(frames), named)
@@ -95,13 +97,16 @@ class GroundedVision(Vision):
         above, below = padded[:, 3:-1, 2:-2] + padded[:, 4:, 2:-2], padded[:, 1:-3, 2:-2] + padded[:, :-4, 2:-2]
         beside = functional.avg_pool2d(focus, (3, 9), stride=1, padding=(1, 4))
         regions = torch.stack([focus, above, below, beside, torch.full_like(focus, 1 / focus[0].numel())], dim=1)
-        around = torch.einsum("nrhw,nchw->nrc", regions, classes).flatten(1)
+        around = torch.einsum("nrhw,nhwc->nrc", regions, classes).flatten(1)
         area = mask.mean(dim=(1, 2))[:, None]
-        return torch.cat([3 * torch.cat([self._colors(frames, focus), around, area], dim=1).sqrt(), _strength(mask)], dim=1)
+        return torch.cat(
+            [3 * torch.cat([self._colors(frames, focus), around, area], dim=1).sqrt(), _strength(mask)], dim=1
+        )
 
     def _classes_and_mask(self, features: Tensor, named: Tensor) -> tuple[Tensor, Tensor]:
-        classes = self.semantic(features).softmax(dim=1)
-        return classes, classes[torch.arange(len(named), device=named.device), named]
+        """Class probabilities (n, rows, columns, classes), and the named class's alone."""
+        classes = self.semantic(features).permute(0, 2, 3, 1).softmax(dim=-1)
+        return classes, classes[torch.arange(len(named), device=named.device), :, :, named]
 
     def _colors(self, frames: Tensor, focus: Tensor) -> Tensor:
         """A histogram of the pixels in focus, four levels a channel."""
@@ -127,7 +132,9 @@ class _UNet(nn.Module):
         super().__init__()
         self.fine = _conv(3, fine, kernel=6, stride=CELL_PX)
         self.middle = nn.Sequential(_conv(fine, middle, stride=2), _conv(middle, middle))
-        self.coarse = nn.Sequential(_conv(middle, coarse, stride=2), _conv(coarse, coarse), nn.Conv2d(coarse, middle, 1))
+        self.coarse = nn.Sequential(
+            _conv(middle, coarse, stride=2), _conv(coarse, coarse), nn.Conv2d(coarse, middle, 1)
+        )
         self.merge = nn.Sequential(_conv(middle, middle), nn.Conv2d(middle, fine, 1))
         self.finish = _conv(fine, fine, kernel=1, padding=0)
 

@@ -41,7 +41,9 @@ def offered_answers(dataset: Dataset) -> tuple[str, ...]:
     return dataset.vocabulary.answers[FIRST_REAL_ID:]
 
 
-def rollout(env: EmbodiedQAVectorEnv, agent: Agent, episodes: NDArray[np.void], seeds: NDArray[np.uint64]) -> Iterator[Step]:
+def rollout(
+    env: EmbodiedQAVectorEnv, agent: Agent, episodes: NDArray[np.void], seeds: NDArray[np.uint64]
+) -> Iterator[Step]:
     """Play up to `env.num_envs` episodes to their ends, in the env's first rows. Ended ones cost nothing."""
     simulator, answers, rows = env.simulator, offered_answers(env.dataset), np.arange(len(episodes))
     questions = [env.dataset.questions[number] for number in episodes["question"].tolist()]
@@ -66,7 +68,9 @@ def _checked_moves(given: Any, count: int) -> Ints:
     moves = np.asarray(given)
     if moves.shape != (count,) or moves.dtype.kind not in "iu" or moves.min() < 0 or moves.max() >= len(MOVES):
         got = np.array2string(moves, threshold=8)
-        raise InputError(f"the agent must give {count} moves, each an integer from 0 to {len(MOVES) - 1}; it gave {got}")
+        raise InputError(
+            f"the agent must give {count} moves, each an integer from 0 to {len(MOVES) - 1}; it gave {got}"
+        )
     return moves.astype(np.int64)
 
 

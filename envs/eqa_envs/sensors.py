@@ -68,4 +68,6 @@ def _odometry(state: NDArray[np.void]) -> NDArray[np.float32]:
     dx, dz = pose["x"] - (start["x"] - state["origin"][:, 0]), pose["z"] - (start["z"] - state["origin"][:, 1])
     sin, cos = DIRECTIONS[start["heading"]].T
     turns = (pose["heading"] - start["heading"] + HEADINGS // 2) % HEADINGS - HEADINGS // 2
-    return np.stack([dx * sin + dz * cos, dx * cos - dz * sin, turns * (2 * np.pi / HEADINGS)], axis=1, dtype=np.float32)
+    return np.stack(
+        [dx * sin + dz * cos, dx * cos - dz * sin, turns * (2 * np.pi / HEADINGS)], axis=1, dtype=np.float32
+    )

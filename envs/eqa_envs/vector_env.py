@@ -186,4 +186,6 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         info = {name: state[name].copy() for name in _INFO}
         info["question"], info["evidence_seen"] = state["episode"]["question"].copy(), state["unseen"] == 0
         # Gymnasium's wrappers expect a mask beside each entry.
-        return info | {f"_{name}": mask for name, mask in zip(info, np.ones((len(info), len(state)), bool), strict=True)}
+        return info | {
+            f"_{name}": mask for name, mask in zip(info, np.ones((len(info), len(state)), bool), strict=True)
+        }

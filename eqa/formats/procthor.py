@@ -148,7 +148,9 @@ def _room(room: _Room, rng: Random) -> dict[str, Any]:
 def _opening(hole: _Hole, kind: str, wall: _Wall) -> dict[str, Any]:
     a, b = map(_point, wall.polygon[:2])
     length = math.dist(a, b) or 1.0
-    start, end = ([round(p + (q - p) * corner.x / length, 4) for p, q in zip(a, b, strict=True)] for corner in hole.corners)
+    start, end = (
+        [round(p + (q - p) * corner.x / length, 4) for p, q in zip(a, b, strict=True)] for corner in hole.corners
+    )
     bottom_m, top_m = (round(max(corner.y, 0), 3) for corner in hole.corners)
     return {"kind": kind, "start": start, "end": end, "bottom_m": bottom_m, "top_m": top_m}
 

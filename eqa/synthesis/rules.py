@@ -115,7 +115,9 @@ class _Furnisher:
         headroom_m = min((box[0, 1] - high[1] for box in tops if box[0, 1] > high[1]), default=np.inf)
         if high[0] - low[0] < width or high[2] - low[2] < depth or headroom_m < height:
             return False
-        local = [self.rng.uniform(low[axis] + side / 2, high[axis] - side / 2) for axis, side in ((0, width), (2, depth))]
+        local = [
+            self.rng.uniform(low[axis] + side / 2, high[axis] - side / 2) for axis, side in ((0, width), (2, depth))
+        ]
         x, z = to_world(support, np.array(local)).tolist()
         obj = _moved(draft, x, support.center[1] + high[1], z, support.yaw_deg)
         return self._add([obj.model_copy(update={"support": support.id})], None)

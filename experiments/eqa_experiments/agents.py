@@ -27,7 +27,9 @@ def load_agent(name: str, dataset: Dataset) -> tuple[Agent, frozenset[str]]:
         return Pacman(load_model(name).to(best_device())), frozenset(read_run(Path(name)).trained_layouts)
     if re.fullmatch(r"\w[\w.]*:\w+", name):
         return _users_agent(name), frozenset()
-    raise InputError(f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert'])}")
+    raise InputError(
+        f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert'])}"
+    )
 
 
 def _users_agent(name: str) -> Agent:

@@ -47,7 +47,9 @@ def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> Results:
     questions = choose_questions(dataset, plan)
     seen = sum(h.layout_key in trained_layouts for h in dataset.description.houses if plan.split in (h.split, "all"))
     if seen and plan.split != "all":
-        raise InputError(f"{name}: was trained on {seen} of the {plan.split} houses; use --split all to play them anyway")
+        raise InputError(
+            f"{name}: was trained on {seen} of the {plan.split} houses; use --split all to play them anyway"
+        )
     title = f"{_marked(name, agent)} on {plan.split} houses" + (f", {seen} of them trained on" if seen else "")
 
     with output_folder(out, "evaluation") as folder:
@@ -58,7 +60,9 @@ def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> Results:
                     outcomes[start].append(outcome)
                     advance()
         start, numbers = next(iter(questions.items()))
-        baselines = {other: list(play(load_agent(other, dataset)[0], dataset, numbers, start)) for other in plan.baselines}
+        baselines = {
+            other: list(play(load_agent(other, dataset)[0], dataset, numbers, start)) for other in plan.baselines
+        }
         results = Results(title, dataset.fingerprint, dict(outcomes), baselines)
 
         filmed = _choose_videos(results, plan.videos)

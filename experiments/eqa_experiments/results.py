@@ -49,4 +49,6 @@ def summarise(outcomes: list[Outcome], metric: str) -> Estimate:
 
 def _entries(estimates: dict[str, Estimate]) -> dict[str, Any]:
     means = {name: None if math.isnan(e.mean) else e.mean for name, e in estimates.items()}
-    return means | {"intervals": {name: None if math.isnan(e.low) else [e.low, e.high] for name, e in estimates.items()}}
+    return means | {
+        "intervals": {name: None if math.isnan(e.low) else [e.low, e.high] for name, e in estimates.items()}
+    }

@@ -43,7 +43,10 @@ def pictures(outcome: Outcome, dataset: Dataset) -> Iterator[Image]:
     # Twice the size, to be shrunk smooth.
     replay = _Replay(outcome, (2 * round(camera.width * scale), 2 * round(camera.height * scale)))
     env = env_for(replay, dataset, 1, backend="cpu")
-    plan, episodes = TopDownMap(house, _WIDTH - _VIEW_WIDTH, _VIEW_HEIGHT), dataset.episodes(np.array([outcome.number]), outcome.start)
+    plan, episodes = (
+        TopDownMap(house, _WIDTH - _VIEW_WIDTH, _VIEW_HEIGHT),
+        dataset.episodes(np.array([outcome.number]), outcome.start),
+    )
     targets = [house.objects[place.instances[0] - 1].center[::2] for place in outcome.question.evidence]
     start = outcome.question.starts[outcome.start]
     path, yaw_deg = [(start.x, start.z)], float(start.yaw_deg)

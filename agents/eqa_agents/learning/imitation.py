@@ -38,7 +38,10 @@ def imitate(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator
         for iteration in count():
             rng, progress = iteration_rng(settings.seed, "imitation", iteration), spent / stage.steps
             taught = rng.random(stage.envs) < max(1 - 2 * progress, _LAST_TAUGHT_SHARE)
-            pupil, share = _Pupil(model, practice.env.simulator, taught), settings.farthest_share * min(1.5 * progress, 1)
+            pupil, share = (
+                _Pupil(model, practice.env.simulator, taught),
+                settings.farthest_share * min(1.5 * progress, 1),
+            )
             played = record(pupil, practice.play(pupil, share, rng), "labels")
             recent.extend(_by_length(played, stage.batch))
             while sum(part["route"].nbytes for part in recent) > _REMEMBERED_BYTES and len(recent) > 1:
@@ -61,7 +64,10 @@ def imitate(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator
 
 def imitation_loss(navigator: PlannerController, batch: dict[str, Tensor]) -> Tensor:
     """The planner is taught at every step, as if handed back to; the controller only where it has a choice."""
-    options, labels = navigator.replay(batch["tokens"], batch["route"], batch["moves"], batch["planned"]), batch["labels"]
+    options, labels = (
+        navigator.replay(batch["tokens"], batch["route"], batch["moves"], batch["planned"]),
+        batch["labels"],
+    )
     same = labels == options.previous
     planning = functional.cross_entropy(options.plan.transpose(1, 2), labels, reduction="none")
     control = functional.binary_cross_entropy_with_logits(options.repeat, same.float(), reduction="none")

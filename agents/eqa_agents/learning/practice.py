@@ -28,7 +28,12 @@ class Practice:
     """A vector env on the training houses, whose episodes start part of the way along the expert's walk."""
 
     def __init__(
-        self, dataset: Dataset, frame_size: tuple[int, int], envs: int, sensors: Sequence[str] = ("rgb",), **settings: Any
+        self,
+        dataset: Dataset,
+        frame_size: tuple[int, int],
+        envs: int,
+        sensors: Sequence[str] = ("rgb",),
+        **settings: Any,
     ) -> None:
         self._questions = dataset.select("train")
         if not len(self._questions):

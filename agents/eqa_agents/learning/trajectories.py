@@ -19,7 +19,11 @@ def record(agent: Pacman, steps: Iterable[Step], *extras: str) -> Trajectories:
     for step in steps:
         rows.append(step.rows)
         own = {name: getattr(agent, name).cpu().numpy() for name in ("route", "planned", *extras)}
-        played = {"moves": step.moves, "rewards": step.rewards.astype(np.float32), "alive": np.ones(len(step.rows), bool)}
+        played = {
+            "moves": step.moves,
+            "rewards": step.rewards.astype(np.float32),
+            "alive": np.ones(len(step.rows), bool),
+        }
         columns.append(own | played)
     where = np.concatenate(rows), np.repeat(np.arange(len(rows)), [len(each) for each in rows])
     recorded = {"tokens": agent.tokens.cpu().numpy()}
@@ -37,4 +41,6 @@ def join(parts: Sequence[Mapping[str, NDArray[Any]]]) -> Trajectories:
         missing = np.zeros((len(array), max(time - array.shape[1], 0), *array.shape[2:]), array.dtype)
         return np.concatenate([array[:, :time], missing], axis=1)
 
-    return {name: np.concatenate([p[name] if name == "tokens" else fitted(p[name]) for p in parts]) for name in parts[0]}
+    return {
+        name: np.concatenate([p[name] if name == "tokens" else fitted(p[name]) for p in parts]) for name in parts[0]
+    }

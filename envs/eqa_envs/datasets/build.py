@@ -78,7 +78,9 @@ def build_dataset(
         skipped += [f"{staged[house].file}: all its answers could be guessed from the wording" for house in lost]
 
         splits = _split_layouts([house.layout_key for house in used], rng)
-        entries = {h.house_id: HouseEntry(id=h.house_id, split=splits[h.layout_key], layout_key=h.layout_key) for h in used}
+        entries = {
+            h.house_id: HouseEntry(id=h.house_id, split=splits[h.layout_key], layout_key=h.layout_key) for h in used
+        }
         questions = [question.model_copy(update={"split": entries[question.house].split}) for question in questions]
         description = Description(
             seed=seed,

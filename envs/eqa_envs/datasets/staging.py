@@ -52,9 +52,13 @@ def stage_questions(house: House, camera: Camera, rng: np.random.Generator) -> l
         batch, evidence = zip(*visible[first : first + _BATCH], strict=True)
         starts, walks = _Stage(scenes, evidence, camera, rng).choose_starts()
         for row, walk in walks.items():
-            questions.append(_question(f"{house.id}/{len(questions)}", house, batch[row], evidence[row], starts[row], walk))
+            questions.append(
+                _question(f"{house.id}/{len(questions)}", house, batch[row], evidence[row], starts[row], walk)
+            )
     if not questions:
-        raise InputError(f"no question can be asked: there is no start {ANYWHERE_M:g} m from an object and out of its sight")
+        raise InputError(
+            f"no question can be asked: there is no start {ANYWHERE_M:g} m from an object and out of its sight"
+        )
     return questions
 
 

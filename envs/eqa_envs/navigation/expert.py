@@ -8,9 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from eqa_envs.compiled import kernel, routine
+from eqa_envs.compiled import inlined, kernel, routine
 from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
-from eqa_envs.navigation.motion import FORWARD, HEADINGS, LEFT, RIGHT, STEP_M, STOP, cell_at, step_forward, turns_between
+from eqa_envs.navigation.motion import (
+    DIRECTIONS,
+    FORWARD,
+    HEADINGS,
+    LEFT,
+    RIGHT,
+    STEP_M,
+    STOP,
+    cell_at,
+    step_forward,
+    turns_between,
+)
 from eqa_envs.navigation.sight import fewest_pixels, gap_m, heading_to, target_of, wanted_places
 from eqa_envs.scenes import floor_at
 from eqa_envs.state import Fields, Scratch, World
@@ -76,17 +87,30 @@ def _turns_to_route(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
 def _best_leg(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm: int) -> tuple[int, float]:
     """Of all ways to turn and then go straight that end nearer than `beat_cm`, the best one's turns and cost."""
     best_turn, best_cost = _NO_PLAN, np.inf
-    for turn in range(-HEADINGS // 2, HEADINGS // 2):
-        end_x, end_z = x, z
-        for steps in range(1, _LOOK_AHEAD_STEPS + 1):
-            clear, end_x, end_z = step_forward(clearance, end_x, end_z, (heading + turn) % HEADINGS)
-            if not clear:
-                break
-            left_cm = cm[cell_at(clearance, end_x, end_z)]
-            cost = abs(turn) + steps + _ACTIONS_PER_CM * left_cm
-            if left_cm < beat_cm and cost < best_cost:
+    for order in range(HEADINGS):
+        turn = (order + 1) // 2 * (1 if order % 2 else -1)
+        facing = (heading + turn) % HEADINGS
+        if abs(turn) + _leg_cost(clearance, cm, x, z, facing, beat_cm, False) < best_cost:
+            cost = abs(turn) + _leg_cost(clearance, cm, x, z, facing, beat_cm, True)
+            if cost < best_cost:
                 best_turn, best_cost = turn, cost
     return best_turn, best_cost
+
+
+@inlined
+def _leg_cost(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm: int, exact: bool) -> float:
+    """The cost of the best number of steps straight on. Unless `exact`, a quick lower bound that checks only their ends."""
+    best = np.inf
+    for steps in range(1, _LOOK_AHEAD_STEPS + 1):
+        if exact and not step_forward(clearance, x, z, heading)[0]:
+            break
+        x, z = x + STEP_M * DIRECTIONS[heading, 0], z + STEP_M * DIRECTIONS[heading, 1]
+        cell = cell_at(clearance, x, z)
+        if clearance.flat[cell] == 0:
+            break
+        if cm[cell] < beat_cm:
+            best = min(best, steps + _ACTIONS_PER_CM * cm[cell])
+    return best
 
 
 @routine

@@ -49,7 +49,10 @@ def bench(dataset: Path | None = None, seconds: float = 1.5, rounds: int = 3) ->
             dataset_command.build(folder / "houses", dataset := folder / "dataset")
         data = Dataset(dataset)
         stack.enter_context(_one_core())
-        walks = {"eqa cpu, 64 envs": _vector_walk(data, "cpu", 64, stack), "eqa cpu, single env": _single_walk(data, stack)}
+        walks = {
+            "eqa cpu, 64 envs": _vector_walk(data, "cpu", 64, stack),
+            "eqa cpu, single env": _single_walk(data, stack),
+        }
         if importlib.util.find_spec("miniworld"):
             walks[_MINIWORLD] = _miniworld_walk(stack)
         else:
@@ -119,7 +122,9 @@ def _vector_walk(data: Dataset, backend: str, envs: int, stack: contextlib.ExitS
 
 
 def _single_walk(data: Dataset, stack: contextlib.ExitStack) -> Walk:
-    env = gymnasium.make("eqa_envs:EmbodiedQA-v0", dataset=data, split="all", width=_WIDTH, height=_HEIGHT, backend="cpu")
+    env = gymnasium.make(
+        "eqa_envs:EmbodiedQA-v0", dataset=data, split="all", width=_WIDTH, height=_HEIGHT, backend="cpu"
+    )
     rng = np.random.default_rng(0)
     stack.callback(env.close)
 

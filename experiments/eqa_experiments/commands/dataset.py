@@ -14,7 +14,9 @@ from eqa_experiments.console import Result, complain, progress, table
 _CAMERAS = {"default": Camera(), "paper": Camera(width=224, height=224, fov_deg=60, height_m=1.0)}
 
 
-def build(houses: Positional[Path], out: Path, seed: int = 0, camera: Literal["default", "paper"] = "default") -> Result:
+def build(
+    houses: Positional[Path], out: Path, seed: int = 0, camera: Literal["default", "paper"] = "default"
+) -> Result:
     """Make questions, with their evidence and starts, and split them by house.
 
     Example: eqa dataset build houses --out dataset
@@ -32,4 +34,6 @@ def build(houses: Positional[Path], out: Path, seed: int = 0, camera: Literal["d
         complain(f"skipped {message}")
     splits = table("", ("split", "houses", "questions"), [(s, built.houses[s], built.questions[s]) for s in SPLITS])
     types = ", ".join(f"{count} {name}" for name, count in built.types.most_common())
-    return Result({**vars(built), "out": str(out)}, [splits, f"Wrote {built.questions.total()} questions to {out}: {types}"])
+    return Result(
+        {**vars(built), "out": str(out)}, [splits, f"Wrote {built.questions.total()} questions to {out}: {types}"]
+    )

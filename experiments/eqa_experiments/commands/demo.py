@@ -36,4 +36,7 @@ def demo(out: Path = Path("out/demo"), seed: int = 0) -> Result:
         table(results.title, ("", *results.outcomes), summary_rows(results)),
         table("Against agents that do not look, from t10", COMPARISON_HEADER, comparison_rows(results)),
     ]
-    return Result({"metrics": results.metrics, "baselines": results.comparison, "report": str(report)}, [*shown, f"Report: {report}"])
+    return Result(
+        {"metrics": results.metrics, "baselines": results.comparison, "report": str(report)},
+        [*shown, f"Report: {report}"],
+    )

@@ -95,7 +95,9 @@ def info(houses: Positional[Path]) -> Result:
                 skipped.append(str(error))
             advance()
     _report(skipped, bool(described))
-    rows = [(h["id"], f"{h['area_m2']:.0f}", len(h["objects"]), ", ".join(map(_room_name, h["rooms"]))) for h in described]
+    rows = [
+        (h["id"], f"{h['area_m2']:.0f}", len(h["objects"]), ", ".join(map(_room_name, h["rooms"]))) for h in described
+    ]
     return Result(described, [table("", ("house", "m²", "objects", "rooms"), rows)])
 
 

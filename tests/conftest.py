@@ -1,0 +1,61 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import eqa_agents.learning  # noqa: F401  (it must come before Ray, which it keeps from starting by itself)
+from eqa import InputError
+from eqa.house.store import save_house
+from eqa.synthesis.generate import generate_house
+from eqa_envs.datasets.build import build_dataset
+from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.render.gl_context import create_context
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+def unavailable(reason):
+    """CI provides everything, so there a skip would hide a fault."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def houses():
+    return [generate_house(5, index) for index in range(10)]
+
+
+@pytest.fixture(scope="session")
+def house_files(houses, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("houses")
+    return [save_house(house, folder) for house in houses]
+
+
+@pytest.fixture(scope="session")
+def dataset(house_files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dataset")
+    build_dataset(house_files, folder)
+    return Dataset(folder)
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    if not os.environ.get("EQA_DATA"):
+        unavailable("EQA_DATA does not name the folder of outside data")
+    return Path(os.environ["EQA_DATA"])
+
+
+@pytest.fixture(scope="session")
+def gl():
+    try:
+        create_context(hardware_only=False).release()
+    except InputError as error:
+        unavailable(str(error))
+
+
+@pytest.fixture(params=["cpu", "gl"])
+def backend(request):
+    if request.param == "gl":
+        request.getfixturevalue("gl")
+    return request.param

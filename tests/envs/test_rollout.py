@@ -1,0 +1,66 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from eqa import InputError
+from eqa_envs.baselines import Guesser
+from eqa_envs.outcomes import play
+from eqa_envs.protocol import Decision
+
+
+class Spy:
+    sensors, frame_size = ("rgb",), (16, 12)
+
+    def __init__(self, move=3, reply="Red."):
+        self.move, self.reply, self.observations = move, reply, []
+
+    def reset(self, briefing):
+        self.briefing = briefing
+
+    def act(self, rows, observation):
+        self.observations.append((rows, observation))
+        return Decision([self.move] * len(rows))
+
+    def answer(self, rows):
+        return [self.reply] * len(rows)
+
+
+def test_the_agent_is_given_no_privileged_data(dataset):
+    spy, numbers = Spy(), dataset.select("test")[5:9]
+    list(play(spy, dataset, numbers, "anywhere"))
+    ((rows, observation),) = spy.observations
+    assert rows.tolist() == [0, 1, 2, 3]
+    assert {name: (array.shape, array.base) for name, array in observation.items()} == {"rgb": ((4, 12, 16, 3), None)}
+    assert [field.name for field in dataclasses.fields(spy.briefing)] == ["questions", "answers", "camera", "seeds"]
+    assert spy.briefing.questions == tuple(dataset.questions[number].question for number in numbers)
+    assert spy.briefing.answers == dataset.vocabulary.answers[2:]
+    assert set(vars(spy)) == {"move", "reply", "observations", "briefing"}
+
+
+def test_a_text_answer_is_matched_whatever_its_case(dataset):
+    outcomes = list(play(Spy(), dataset, dataset.select("all"), "anywhere"))
+    assert [o.scores["accuracy"] for o in outcomes] == [o.question.answer == "red" for o in outcomes]
+    nonsense = list(play(Spy(reply="no idea"), dataset, dataset.select("all"), "anywhere"))
+    assert not any(o.scores["accuracy"] or o.answer for o in nonsense)
+
+
+@pytest.mark.parametrize(
+    ("spy", "cause"), [(Spy(move=7), "moves"), (Spy(move=0.5), "moves"), (Spy(reply=[1, 2]), "scores")]
+)
+def test_a_bad_reply_is_an_error(dataset, spy, cause):
+    with pytest.raises(InputError, match=cause):
+        list(play(spy, dataset, np.arange(2), "anywhere"))
+
+
+def test_a_random_walk_does_not_depend_on_order_or_batching(dataset):
+    agent, numbers = Guesser(dataset, None), dataset.select("val", "t10")[:12]
+    together = list(play(agent, dataset, numbers, "t10"))
+    assert list(play(agent, dataset, numbers[::-1], "t10", batch=5))[::-1] == together
+    assert len({outcome.moves for outcome in together}) == 12
+
+
+def test_the_guesser_knows_only_the_training_split(dataset):
+    for outcome in play(Guesser(dataset, 3), dataset, dataset.select("test"), "anywhere"):
+        taught = [q.answer for q in dataset.questions if q.split == "train" and q.question == outcome.question.question]
+        assert taught.count(outcome.answer) == max(map(taught.count, taught), default=0)
