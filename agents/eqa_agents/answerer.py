@@ -23,5 +23,4 @@ class Answerer(nn.Module):
         """Logits (n, answers) from tokens (n, length) and frame features (n, frames, look_size)."""
         question, frames = self.question(tokens), self.frame(looks)
         attention = self.attend(frames + question[:, None]).softmax(dim=1)
-        logits: Tensor = self.classify((attention * frames).sum(dim=1) * question)
-        return logits
+        return self.classify((attention * frames).sum(dim=1) * question)

@@ -24,8 +24,7 @@ class Vision(nn.Module, ABC):
         self.encoder, self.rgb, self.depth, self.semantic = encoder, rgb, depth, semantic
 
     def encode(self, frames: Tensor) -> Tensor:
-        features: Tensor = self.encoder(frames.permute(0, 3, 1, 2).float().mul_(1 / 64).sub_(2))
-        return features
+        return self.encoder(frames.permute(0, 3, 1, 2).float().mul_(1 / 64).sub_(2))
 
     def decode(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Colour from 0 to 1, log depth, and class logits: (n, 3 or 1 or classes, rows, columns) of cells."""
@@ -142,8 +141,7 @@ class _UNet(nn.Module):
         fine = self.fine(image)
         middle = self.middle(fine)
         middle = self.merge(middle + functional.interpolate(self.coarse(middle), scale_factor=2))
-        features: Tensor = self.finish(fine + functional.interpolate(middle, scale_factor=2))
-        return features
+        return self.finish(fine + functional.interpolate(middle, scale_factor=2))
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, padding: int = 1) -> nn.Module:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -24,7 +25,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     # numba reads the folder once, as it decorates.
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_cache())
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / source_digest() / "kernels")
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
@@ -42,11 +43,11 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def kernel_cache() -> Path:
-    """A folder named after all the kernels' sources: numba notices edits only to a kernel's own file."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"eqa_envs.compiled" in text or b"numba" in text))
-    return cache_folder() / "kernels" / digest.hexdigest()[:16]
+def source_digest() -> str:
+    """Names what is cached after the code that made it. numba itself notices only edits to a kernel's own file."""
+    roots = (Path(str(files(package))) for package in ("eqa", "eqa_envs"))
+    sources = (path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".toml", ".json"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 def usable_cores() -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 def uniform(seeds: NDArray[np.uint64], counts: NDArray[Any] | int) -> NDArray[np.float64]:
     """Number `counts` of each seed's stream, in [0, 1), by the SplitMix64 mixer."""
     mixed = _mix(_mix(seeds) + np.asarray(counts).astype(np.uint64))
-    return np.asarray((mixed >> np.uint64(11)) * 2.0**-53)
+    return (mixed >> np.uint64(11)) * 2.0**-53
 
 
 def seed_of(*parts: object) -> int:

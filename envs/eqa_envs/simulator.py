@@ -76,7 +76,7 @@ class Simulator:
             raise InputError("no episode has begun; call reset() first")
 
     def ended(self, rows: Ints) -> NDArray[np.bool_]:
-        return np.asarray(self.state["stopped"][rows] | self.state["timed_out"][rows])
+        return self.state["stopped"][rows] | self.state["timed_out"][rows]
 
     def positions(self, rows: Ints) -> NDArray[np.float64]:
         """x, z and yaw in degrees (rows, 3), in the houses' own coordinates."""

@@ -39,7 +39,7 @@ class EmbodiedQAEnv(gymnasium.Env[Frames, Ints]):
 
     def expert_action(self) -> Ints:
         """What the expert would do, with the true answer."""
-        return np.asarray(self.vector.expert_actions()[0])
+        return self.vector.expert_actions()[0]
 
     def render(self) -> Any:
         views = self.vector.render()

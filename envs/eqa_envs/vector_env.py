@@ -54,6 +54,8 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    # Gymnasium closes even an env whose constructor failed.
+    _opened: tuple[Sensors, ...] = ()
 
     def __init__(
         self,
@@ -87,9 +89,12 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         self.sensors = Sensors(self.simulator, sensors, camera, backend, threads)
         viewer = reference.resized(_RENDER_WIDTH, _RENDER_WIDTH * reference.height // reference.width)
         self._viewer = Sensors(self.simulator, ["rgb"], viewer, backend, threads)
+        self._opened = self.sensors, self._viewer
 
         question = spaces.Box(0, len(vocabulary.words) - 1, (QUESTION_LENGTH,), np.int64)
-        self.single_observation_space = spaces.Dict(question=question, **self.sensors.spaces(len(vocabulary.classes)))
+        self.single_observation_space = spaces.Dict(
+            {"question": question, **self.sensors.spaces(len(vocabulary.classes))}
+        )
         self.single_action_space = spaces.MultiDiscrete([len(MOVES), len(vocabulary.answers)])
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -151,8 +156,8 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         self._seeds[:], self._draws[:] = state["seeds"], state["draws"]
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.sensors.close()
-        self._viewer.close()
+        for sensors in self._opened:
+            sensors.close()
 
     def _begin(self, rows: Ints) -> None:
         choices = (uniform(self._seeds[rows], self._draws[rows]) * len(self._episodes)).astype(np.int64)

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from eqa.files import Record
 from eqa.house.model import Object
@@ -71,7 +72,7 @@ class Category(Record):
     colors: tuple[str, ...] = tuple(COLORS)
     synonyms: tuple[str, ...] = ()
     place: Literal["wall", "middle", "hung", "on"] = "on"
-    rooms: dict[str, float] = {}
+    rooms: dict[str, float] = Field(default_factory=dict)
     supports: tuple[str, ...] = ()
     seats: str | None = None
 

@@ -100,4 +100,4 @@ def _squared_distance(
     x, z = x - (ax + cx) / 2, z - (az + cz) / 2
     along = np.maximum(np.abs(x * ux + z * uz) - length / 2, 0)
     across = np.maximum(np.abs(z * ux - x * uz) - width / 2, 0)
-    return np.asarray(along * along + across * across)
+    return along * along + across * across

@@ -46,7 +46,8 @@ def shell_meshes(house: House) -> tuple[list[Mesh], NDArray[np.float64]]:
     solid = shapely.difference(walls, shapely.union_all(cuts))
     shapely.prepare([walls, solid])
     near = shapely.STRtree(cuts)
-    meshes, full_height = [], []
+    meshes: list[Mesh] = []
+    full_height = []
     for room in house.rooms:
         polygon = room.polygon
         edges = _edges_against(polygon.difference(solid), solid)
@@ -90,12 +91,12 @@ def _edges_against(space: shapely.Geometry, solid: shapely.Geometry) -> NDArray[
     """The edges of `space` that have `solid` right behind them."""
     edges = ring_edges(space)
     behind = edges.mean(axis=1) - 0.002 * _inward(edges)
-    return np.asarray(edges[shapely.contains_xy(solid, behind[:, 0], behind[:, 1])])
+    return edges[shapely.contains_xy(solid, behind[:, 0], behind[:, 1])]
 
 
 def _inward(edges: NDArray[np.float64]) -> NDArray[np.float64]:
     along = edges[:, 1] - edges[:, 0]
-    return np.asarray(along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True))
+    return along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
 
 
 def _upright(edges: NDArray[np.float64], bottom_m: float, top_m: float) -> Faces:

@@ -59,7 +59,7 @@ def opening_shapes(house: House) -> NDArray[np.object_]:
         return np.array([shapely.Polygon()] * len(lines), dtype=object)
     nearest = shapely.STRtree(_lines(house.walls)).nearest(shapely.centroid(lines))
     halves = [house.walls[index].thickness_m / 2 + 0.005 for index in nearest]
-    return np.asarray(shapely.buffer(lines, halves, cap_style="flat"))
+    return shapely.buffer(lines, halves, cap_style="flat")
 
 
 def ring_edges(shape: shapely.Geometry) -> NDArray[np.float64]:
@@ -72,4 +72,4 @@ def ring_edges(shape: shapely.Geometry) -> NDArray[np.float64]:
 
 
 def _lines(segments: Sequence[Segment]) -> NDArray[np.object_]:
-    return np.asarray(shapely.linestrings(np.reshape([(s.start, s.end) for s in segments], (-1, 2, 2))))
+    return shapely.linestrings(np.reshape([(s.start, s.end) for s in segments], (-1, 2, 2)))

@@ -17,7 +17,7 @@ from eqa.errors import InputError
 stdout = Console(markup=False, highlight=False, emoji=False)
 stderr = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-_LOG_EVERY_S = 60
+_LOG_EVERY_S = 120
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def complain(message: str) -> None:
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
-    """A bar, and a function `advance(count=1)` that moves it. A log file gets a line a minute instead."""
+    """A bar, and a function `advance(count=1)` that moves it. A log file gets an occasional line instead."""
     columns = TextColumn(f"{label:<24}", markup=False), BarColumn(30), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=stderr, refresh_per_second=4, redirect_stdout=False) as bar:
         task, logged = bar.add_task(label, total=total), time.monotonic()

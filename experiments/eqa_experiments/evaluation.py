@@ -30,7 +30,10 @@ from eqa_experiments.video import write_video
 
 @dataclass(frozen=True)
 class Plan:
-    """The options of `eqa eval`. `baselines` are agents to compare with, from the first start."""
+    """The options of `eqa eval`. `baselines` are agents to compare with, from the first start.
+
+    Videos take the `filmed_starts` in turn.
+    """
 
     split: str = "test"
     starts: tuple[str, ...] = STARTS
@@ -39,6 +42,7 @@ class Plan:
     videos: int = 4
     backend: str = "auto"
     baselines: tuple[str, ...] = ()
+    filmed_starts: tuple[str, ...] = STARTS
 
 
 def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> Results:
@@ -65,7 +69,7 @@ def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> Results:
         }
         results = Results(title, dataset.fingerprint, dict(outcomes), baselines)
 
-        filmed = _choose_videos(results, plan.videos)
+        filmed = _choose_videos(results, plan)
         with progress("Filming", len(filmed)) as advance:
             for path, outcome in filmed.items():
                 write_video(outcome, dataset, folder / path)
@@ -106,13 +110,13 @@ def _marked(name: str, agent: Agent) -> str:
     return f"{name} (uses {', '.join(beyond_rgb)})" if beyond_rgb else name
 
 
-def _choose_videos(results: Results, count: int) -> dict[str, Outcome]:
+def _choose_videos(results: Results, plan: Plan) -> dict[str, Outcome]:
     """Different questions, taking the starts in turn, and chosen without regard to how they went."""
     by_question: dict[str, list[Outcome]] = defaultdict(list)
-    for outcomes in results.outcomes.values():
-        for outcome in outcomes:
+    for start in plan.filmed_starts:
+        for outcome in results.outcomes.get(start, ()):
             by_question[outcome.question.id].append(outcome)
-    chosen = [by_question[name] for name in sorted(by_question, key=seed_of)[:count]]
+    chosen = [by_question[name] for name in sorted(by_question, key=seed_of)[: plan.videos]]
     picks = [options[turn % len(options)] for turn, options in enumerate(chosen)]
     return {f"videos/{Path(file_name(o.question.house)).stem}-{o.number}-{o.start}.mp4": o for o in picks}
 

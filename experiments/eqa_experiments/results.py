@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from eqa_envs.metrics import METRICS, Estimate, estimate
 from eqa_envs.outcomes import Outcome
 
@@ -37,7 +35,7 @@ class Results:
         for baseline, theirs in self.baselines.items():
             estimates = {name: summarise(theirs, name) for name in COMPARED}
             for name in COMPARED:
-                differences = np.subtract(*([o.scores[name] for o in outcomes] for outcomes in (ours, theirs)))
+                differences = [a.scores[name] - b.scores[name] for a, b in zip(ours, theirs, strict=True)]
                 estimates[f"{name}_difference"] = estimate(differences, [o.question.house for o in ours])
             compared[baseline] = _entries(estimates)
         return compared

@@ -28,9 +28,8 @@ _FARTHEST_M = 8.0
 def write_video(outcome: Outcome, dataset: Dataset, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options={"movflags": "faststart"}) as file:
-        stream = file.add_stream("libx264", _FPS, {"preset": "veryfast", "crf": "23"})
-        assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = _WIDTH, _HEIGHT, "yuv420p"
+        options = {"preset": "veryfast", "crf": "23"}
+        stream = file.add_stream("libx264", _FPS, options, width=_WIDTH, height=_HEIGHT, pix_fmt="yuv420p")
         for picture in pictures(outcome, dataset):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         file.mux(stream.encode())

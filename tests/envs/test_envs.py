@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from builders import one_question, thing, two_rooms
 from eqa import InputError
 from eqa_envs.scenes import Scenes
 from eqa_envs.sensors import SENSORS
@@ -68,14 +69,13 @@ def test_observations_belong_to_the_caller(dataset):
     assert all(second[name].any() and not first[name].any() for name in first)
 
 
-def test_odometry_is_relative_to_the_start(dataset):
+def test_odometry_is_relative_to_the_start(tmp_path):
+    dataset = one_question(tmp_path, two_rooms(thing("dresser", 7, 1)), [("dresser",)], 2, 2, 117)
     env = gymnasium.make(ID, dataset=dataset, sensors=["odometry"])
     assert not env.reset(seed=0)[0]["odometry"].any()
-    for _ in range(10):
-        env.step([1, 0])
-    observation, *_, info = env.step([0, 0])
-    assert not info["collided"]
-    assert observation["odometry"] == pytest.approx([0, 0.25, np.pi / 2], abs=1e-6)
+    for move in [0, 0, *[1] * 10, 0]:
+        observation = env.step([move, 0])[0]
+    assert observation["odometry"] == pytest.approx([0.5, 0.25, np.pi / 2], abs=1e-6)
 
 
 def test_houses_are_dropped_and_reloaded_within_a_budget(dataset):

@@ -10,7 +10,7 @@ from eqa_envs.metrics import METRICS, estimate, rank_of
 from eqa_envs.outcomes import play
 from eqa_envs.protocol import Decision
 
-# It faces -x with its front at x = 7.3, so the floor nearest it begins at x = 7.175.
+# It faces -x with its front at x = 7.3, and the floor nearest it, within 0.21 m, begins at x = 7.125.
 HOUSE = two_rooms(thing("dresser", 7.6, 3.425, (1, 1.2, 0.6), yaw_deg=270))
 
 
@@ -39,7 +39,7 @@ def test_a_walk_that_overshoots_and_comes_back(tmp_path):
     """14 steps through the door toward the dresser, 2 back, and round to face it: 4 m walked."""
     result = scores(tmp_path, "F" * 14 + "L" * 20 + "FF" + "R" * 20 + "S", {"red": 2, "blue": 1})
     assert list(result) == list(METRICS)
-    expected = {"d_0": 4.05, "d_T": 1.05, "d_delta": 3.0, "d_min": 0.55, "spl": 3 / 4, "steps": 57}
+    expected = {"d_0": 4.1, "d_T": 1.1, "d_delta": 3.0, "d_min": 0.6, "spl": 3 / 4, "steps": 57}
     ones = ("accuracy", "mean_rank", "ended_in_room", "entered_room", "stopped", "success")
     assert result == pytest.approx(expected | dict.fromkeys(ones, 1))
 
@@ -47,10 +47,10 @@ def test_a_walk_that_overshoots_and_comes_back(tmp_path):
 def test_a_walk_that_enters_leaves_and_never_stops(tmp_path):
     result = scores(tmp_path, "F" * 5 + "L" * 20 + "F" * 7, {"blue": 3, "green": 2, "red": 2})
     expected = {
-        "d_0": 4.05,
-        "d_T": 4.55,
+        "d_0": 4.1,
+        "d_T": 4.6,
         "d_delta": -0.5,
-        "d_min": 2.8,
+        "d_min": 2.85,
         "mean_rank": 2.5,
         "entered_room": 1,
         "steps": 200,

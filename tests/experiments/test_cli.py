@@ -9,6 +9,8 @@ import pytest
 
 from builders import TINY
 from eqa.house.store import save_house
+from eqa_envs.datasets.build import build_dataset
+from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.metrics import METRICS
 from eqa_experiments import cli, presets
 from eqa_experiments.commands import demo
@@ -130,7 +132,8 @@ def test_the_whole_job_from_houses_to_a_report(eqa, tmp_path, monkeypatch):
     assert (tmp_path / "d" / "run" / "metrics.jsonl").read_text() == log
     assert "other settings (seed)" in eqa("train", "d/dataset", "--out", "d/run", "--seed", 1, fails=True)
 
-    eqa("dataset", "build", "d/houses", "--out", "resplit", "--seed", 1)
+    trained = [house.id for house in Dataset("d/dataset").description.houses if house.split == "train"]
+    build_dataset([tmp_path / "d" / "houses" / f"{name}.json" for name in trained], tmp_path / "resplit")
     assert "was trained on" in eqa("eval", "d/run", "resplit", "--out", "e", fails=True)
     weights = shutil.copytree(tmp_path / "d" / "run", tmp_path / "cut") / "weights.safetensors"
     weights.write_bytes(weights.read_bytes()[:1000])

@@ -85,6 +85,7 @@ class Reinforce(Algorithm):
     """The baseline is a moving average of returns. Starts move back as the smoothed return passes a threshold."""
 
     config: Any
+    metrics: Any
     env_runner_group: Any
     learner_group: Any
 

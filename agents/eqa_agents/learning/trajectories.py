@@ -15,11 +15,11 @@ Trajectories = dict[str, NDArray[Any]]
 
 def record(agent: Pacman, steps: Iterable[Step], *extras: str) -> Trajectories:
     """Play out a rollout of `agent`, keeping also the per-step attributes of it that `extras` names."""
-    rows, columns = [], []
+    rows, columns = [], list[Trajectories]()
     for step in steps:
         rows.append(step.rows)
         own = {name: getattr(agent, name).cpu().numpy() for name in ("route", "planned", *extras)}
-        played = {
+        played: Trajectories = {
             "moves": step.moves,
             "rewards": step.rewards.astype(np.float32),
             "alive": np.ones(len(step.rows), bool),

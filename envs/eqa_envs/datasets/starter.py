@@ -1,10 +1,8 @@
 """The small dataset that an env uses when it is given none."""
 
-import hashlib
 import logging
 import tempfile
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,6 +10,7 @@ from filelock import FileLock
 from eqa.files import cache_folder
 from eqa.house.store import save_house
 from eqa.synthesis.generate import generate_house
+from eqa_envs.compiled import source_digest
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 
@@ -23,7 +22,7 @@ logger = logging.getLogger(__name__)
 def open_dataset(dataset: Dataset | Path | str | None) -> Dataset:
     """The dataset itself, the one in a folder, or for None the starter set."""
     if dataset is None:
-        return _starter(cache_folder() / "starter" / _source_digest())
+        return _starter(cache_folder() / source_digest() / "starter")
     return dataset if isinstance(dataset, Dataset) else Dataset(dataset)
 
 
@@ -35,11 +34,3 @@ def _starter(folder: Path) -> Dataset:
             logger.warning("eqa: compiling the simulator and building the starter dataset; this happens once")
             build_dataset([save_house(generate_house(_SEED, index), houses) for index in range(_HOUSES)], folder)
     return Dataset(folder)
-
-
-@cache
-def _source_digest() -> str:
-    """Another version of the code makes other houses and starts, so each has its own copy."""
-    roots = (Path(str(files(package))) for package in ("eqa", "eqa_envs"))
-    sources = (path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".toml", ".json"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

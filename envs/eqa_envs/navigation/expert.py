@@ -99,7 +99,7 @@ def _best_leg(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm
 
 @inlined
 def _leg_cost(clearance: Any, cm: Any, x: float, z: float, heading: int, beat_cm: int, exact: bool) -> float:
-    """The cost of the best number of steps straight on. Unless `exact`, a quick lower bound that checks only their ends."""
+    """The cost of the best number of steps straight on; unless `exact`, a lower bound that checks only their ends."""
     best = np.inf
     for steps in range(1, _LOOK_AHEAD_STEPS + 1):
         if exact and not step_forward(clearance, x, z, heading)[0]:

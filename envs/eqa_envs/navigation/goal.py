@@ -13,7 +13,7 @@ from eqa_envs.scenes import Floor, floor_at
 from eqa_envs.state import Scratch, World
 
 # Floor this little further off than the nearest counts as nearest too, so that a sofa has a whole front.
-_AS_NEAR_M = 0.1
+_AS_NEAR_M = 0.11
 
 
 @routine

@@ -27,10 +27,11 @@ class ViewpointFinder:
     """Tries a lattice of spots in the target's room, in one loaded house."""
 
     def __init__(self, scenes: Scenes, house: int, camera: Camera) -> None:
-        self._house, self._origin = scenes.addresses[house], scenes.origins[house]
+        # The scene is held so that its addresses stay good.
+        self._scene, self._house = scenes.loaded[house], scenes.addresses[house].copy()
         self._lens, self._seen_px = make_lens(camera), seen_pixels(camera)
         self._canvas = make_canvas(self._lens)
-        self._spots = np.empty((scenes.loaded[house].floor.room.size, 4))
+        self._spots = np.empty((self._scene.floor.room.size, 4))
 
     def find(self, objects: tuple[str, ...], instances: Sequence[int]) -> Place | None:
         """The nearest spots with a view at least half as good as the best, or None if nowhere will do."""
@@ -41,7 +42,7 @@ class ViewpointFinder:
         if not len(spots):
             return None
         within_m = min(max(spots[:, 2].min(), 0.55) + 0.2, _FARTHEST_M)
-        points = _spread_out(spots[spots[:, 2] <= within_m, :2]) + self._origin
+        points = _spread_out(spots[spots[:, 2] <= within_m, :2]) + self._scene.origin
         return Place(
             objects=objects,
             instances=tuple(instances),

@@ -28,7 +28,7 @@ from eqa_envs.render.raster import INVERSE_DEPTH, LABELS, PAINTS, Canvas, draw, 
 from eqa_envs.render.textures import LEVELS, SIDE, SIDE_BITS, TEXEL_OFFSET, TEXELS_PER_M, texels
 from eqa_envs.scenes import Scenes, geometry_at
 
-_NOT_WANTED = {name: np.empty((1, 0), dtype) for name, (dtype, _) in PIXEL_SENSORS.items()}
+_NOT_WANTED: Frames = {name: np.empty((1, 0), dtype) for name, (dtype, _) in PIXEL_SENSORS.items()}
 
 
 class CpuRenderer:

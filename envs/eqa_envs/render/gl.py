@@ -53,7 +53,7 @@ class GlRenderer:
         texture = context.texture((textures.LEVELS * textures.SIDE, len(atlas) * textures.SIDE), 1, atlas, dtype="u1")
         texture.use(1)
         program = context.program(vertex_shader=_shader("scene.vert"), fragment_shader=_shader("scene.frag"))
-        uniforms = {"frame_px": size[:1] + (camera.height,), "focal_px": camera.focal_px, "eye_m": camera.height_m}
+        uniforms = {"frame_px": (camera.width, camera.height), "focal_px": camera.focal_px, "eye_m": camera.height_m}
         for name, value in {**uniforms, "views": self._views, "blocks": 0, "atlas": 1}.items():
             program[name] = value
         self._faces = context.vertex_array(program, [(self._instances, "i i 4f/i", "block", "slot", "view")])
@@ -129,7 +129,7 @@ def _let_go(context: moderngl.Context) -> None:
 def _shader(name: str) -> str:
     """A shader's source, with the constants that it shares with Python."""
     constants = {**vars(optics), **vars(packing), **vars(textures), "BLOCKS_PER_LINE": _BLOCKS_PER_LINE}
-    defines = [f"#define {key} {value}" for key, value in constants.items() if key.isupper() and np.isscalar(value)]
+    defines = [f"#define {key} {value}" for key, value in constants.items() if type(value) in (int, float)]
     version, body = files(__package__).joinpath(name).read_text(encoding="utf-8").split("\n", 1)
     return "\n".join([version, *defines, body])
 

@@ -113,7 +113,7 @@ _define(greatest, _choice(">"))
 
 
 def _intrinsic(function: Callable[..., Any]) -> Callable[..., Lanes]:
-    return intrinsic(function)  # type: ignore[no-any-return]
+    return intrinsic(function)
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, pointee: Any) -> Any:

@@ -82,4 +82,4 @@ def _paint(rgb: NDArray[np.float64], normals: NDArray[np.float64], patterns: NDA
     light = np.minimum(0.86 + (normals * _LIGHT).sum(axis=1) + 0.1 * np.maximum(-normals[:, 1], 0), 1.0)
     red, green, blue = np.rint(rgb * light[:, None]).astype(np.int64).T
     axis = np.abs(normals).argmax(axis=1)
-    return np.asarray(red | green << 8 | blue << 16 | patterns << PATTERN_SHIFT | axis << AXIS_SHIFT)
+    return red | green << 8 | blue << 16 | patterns << PATTERN_SHIFT | axis << AXIS_SHIFT

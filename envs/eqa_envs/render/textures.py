@@ -48,7 +48,7 @@ def _pattern(name: str) -> NDArray[np.int64]:
         case "carpet":
             return 255 - _noise(u, v, 36) - _noise(u // 4, v // 4, 12)
         case "stripes":
-            return np.asarray(255 - 24 * (u // 8 % 2))
+            return 255 - 24 * (u // 8 % 2)
         case "plaster":
             return 255 - _noise(u // 2, v // 2, 8) - _noise((u + v // 2) % SIDE // 8, v // 8, 6)
     return np.full((SIDE, SIDE), 255)
@@ -57,4 +57,4 @@ def _pattern(name: str) -> NDArray[np.int64]:
 def _noise(u: NDArray[np.int64], v: NDArray[np.int64], amplitude: int) -> NDArray[np.int64]:
     """An integer hash rather than a random generator, whose stream may change with numpy."""
     mixed = (u * 73_856_093 ^ (v + 1) * 19_349_663) % 65_521
-    return np.asarray(mixed * (mixed + 40_503) % 65_521 % amplitude)
+    return mixed * (mixed + 40_503) % 65_521 % amplitude

@@ -10,6 +10,7 @@ from ray.rllib.algorithms import Algorithm
 from builders import TINY, one_question, thing, tiny_with, two_rooms
 from eqa import InputError
 from eqa_agents.learning.cluster import local_ray
+from eqa_agents.learning.pretrain import pretrain
 from eqa_agents.learning.reinforce import Reinforce, discounted_returns, log_chances, reinforce_config
 from eqa_agents.model import Model
 from eqa_agents.navigators import Options
@@ -42,14 +43,15 @@ def test_remote_runners_learn_a_toy_task_on_loopback_alone(tmp_path):
     dataset = one_question(tmp_path, house, [("dresser",)], 4.5, 2, 90)
     torch.manual_seed(0)
     model = Model(TINY.model, dataset.vocabulary)
+    list(pretrain(model, dataset, tiny_with("pretrain", steps=2000, batch=16, learning_rate=0.02)))
     with torch.no_grad():
         model.answerer.classify[-1].bias[dataset.vocabulary.answers.index("blue")] += 50
-    config = reinforce_config(model, dataset, tiny_with("reinforce", envs=48, learning_rate=0.02))
+    config = reinforce_config(model, dataset, tiny_with("reinforce", envs=48, learning_rate=0.01))
     config.promotion_return = 0.5
     with local_ray(2):
         algorithm = Reinforce(config)
         pids = algorithm.env_runner_group.foreach_env_runner(lambda runner: os.getpid())
-        results = [algorithm.train()["env_runners"] for _ in range(50)]
+        results = [algorithm.train()["env_runners"] for _ in range(40)]
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         addresses = {
             end.ip for p in processes for link in p.net_connections() for end in (link.laddr, link.raddr) if end
@@ -58,6 +60,6 @@ def test_remote_runners_learn_a_toy_task_on_loopback_alone(tmp_path):
     assert isinstance(algorithm, Algorithm)
     assert len(set(pids) - {os.getpid()}) == 2
     returns = [result["episode_return_mean"] for result in results]
-    assert np.mean(returns[:3]) < 0.1 and np.mean(returns[-3:]) > 0.7
+    assert np.mean(returns[:3]) < 0.3 and np.mean(returns[-3:]) > 1.2
     assert results[-1]["share_of_walk"] > results[0]["share_of_walk"]
     assert addresses and all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)

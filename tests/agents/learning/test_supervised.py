@@ -28,7 +28,9 @@ def changed_parts(model, learn):
 
 def test_pretraining_lowers_all_three_losses(dataset):
     model = fresh(dataset)
-    reports, changed = changed_parts(model, pretrain(model, dataset, tiny_with("pretrain", steps=2500, batch=16)))
+    reports, changed = changed_parts(
+        model, pretrain(model, dataset, tiny_with("pretrain", steps=4000, batch=16, learning_rate=0.02))
+    )
     assert changed == {"vision"}
     for loss in ("rgb_loss", "depth_loss", "semantic_loss"):
         assert np.mean([report[loss] for report in reports[-5:]]) < 0.7 * reports[0][loss]

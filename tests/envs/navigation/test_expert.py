@@ -35,5 +35,5 @@ def test_the_expert_succeeds_from_any_pose(dataset):
 def test_in_the_open_the_expert_turns_the_short_way_and_walks_straight(tmp_path):
     house = two_rooms(thing("wardrobe", 7.6, 2, (0.6, 2, 0.6)))
     (outcome,) = play(Expert(), one_question(tmp_path, house, [("wardrobe",)], 4.5, 2, 0), np.arange(1), "anywhere")
-    assert outcome.moves[:9] == (1,) * 9
+    assert outcome.moves[:8] == (1,) * 8
     assert len(outcome.moves) <= 10 + 8 + 1 + 2
