@@ -1,5 +1,6 @@
 """Reading with clear errors, and writing whole or not at all."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -96,11 +97,16 @@ def write_new(path: Path, data: bytes) -> None:
         raise InputError(f"{path}: already exists with other content; remove it or choose another --out")
 
 
+class _Manifest(Record):
+    kind: str
+    contents: dict[str, str]
+
+
 @contextmanager
 def output_folder(path: Path, kind: str) -> Iterator[Path]:
     """A draft folder that becomes `path` when the block ends without an error.
 
-    An earlier output of the same `kind` is replaced, provided that nobody has added to it.
+    An earlier output of the same `kind` is replaced, provided that nobody has changed or added to it.
     """
     path = path.resolve()
     _check_replaceable(path, kind)
@@ -108,8 +114,12 @@ def output_folder(path: Path, kind: str) -> Iterator[Path]:
     draft.mkdir(parents=True)
     try:
         yield draft
-        (draft / MANIFEST).write_text(json.dumps({"kind": kind, "files": _files_in(draft)}))
-        _check_replaceable(path, kind)
+        (draft / MANIFEST).write_text(_Manifest(kind=kind, contents=_contents(draft)).model_dump_json(), "utf-8")
+        try:
+            _check_replaceable(path, kind)
+        except InputError as error:
+            kept = draft.rename(path.with_name(f"{path.name}-{draft.name[1:9]}"))
+            raise InputError(f"{path}: was changed meanwhile, so the new {kind} is in {kept}") from error
         path.mkdir(exist_ok=True)
         old = path.rename(_draft_of(path))
         draft.rename(path)
@@ -118,20 +128,36 @@ def output_folder(path: Path, kind: str) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def digest(data: bytes) -> str:
+    """A short name for some content."""
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 def _draft_of(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex}.draft")
 
 
-def _files_in(folder: Path) -> list[str]:
-    files = (file for file in folder.rglob("*") if not file.is_dir() and file.name != MANIFEST)
-    return sorted(file.relative_to(folder).as_posix() for file in files)
+def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
+    return ((entry.relative_to(folder).as_posix(), entry) for entry in folder.rglob("*") if entry != folder / MANIFEST)
+
+
+def _identity(entry: Path) -> str:
+    return "link" if entry.is_symlink() else digest(entry.read_bytes()) if entry.is_file() else "folder"
+
+
+def _contents(folder: Path) -> dict[str, str]:
+    return {name: _identity(entry) for name, entry in sorted(_entries(folder))}
 
 
 def _check_replaceable(path: Path, kind: str) -> None:
     if path == Path.cwd() or path.is_file():
         what = "a file" if path.is_file() else "the current folder"
         raise InputError(f"{path}: is {what}; give --out a folder of its own")
-    manifest = read_json(path / MANIFEST) if (path / MANIFEST).exists() else {}
-    ours = manifest["files"] if manifest.get("kind") == kind else []
-    if foreign := sorted(set(_files_in(path)) - set(ours)):
-        raise InputError(f"{path}: holds {foreign[0]}, which is no part of an earlier {kind}; choose another --out")
+    ours = {}
+    if (path / MANIFEST).exists():
+        manifest = validate(_Manifest, read_json(path / MANIFEST), str(path / MANIFEST))
+        ours = manifest.contents if manifest.kind == kind else {}
+    for name, entry in _entries(path):
+        if name not in ours or ours[name] != _identity(entry):
+            cause = "has been edited" if name in ours else f"is no part of an earlier {kind}"
+            raise InputError(f"{path}: holds {name}, which {cause}; choose another --out")

@@ -1,5 +1,6 @@
 """Small houses, datasets and settings whose right results can be worked out on paper."""
 
+from eqa.files import digest
 from eqa.house.model import House, Object, Opening, Room, Wall
 from eqa.house.store import save_house
 from eqa.questions.vocabulary import base_vocabulary
@@ -47,9 +48,9 @@ def one_question(folder, house, places, x, z, yaw_deg, expert_m=1.0, walk=""):
         starts=dict.fromkeys(["anywhere", "t10"], Start(x=x, z=z, yaw_deg=yaw_deg, expert_steps=1, expert_m=expert_m)),
         walk=walk,
     )
-    entry = HouseEntry(id=house.id, split="train", layout_key=house.layout_key)
+    content = digest(save_house(house, folder / "houses").read_bytes())
+    entry = HouseEntry(id=house.id, split="train", layout_key=house.layout_key, digest=content)
     description = Description(seed=0, camera=Camera(), question_count=1, houses=[entry], vocabulary=base_vocabulary())
-    save_house(house, folder / "houses")
     (folder / "dataset.json").write_text(description.model_dump_json())
     (folder / "questions.jsonl").write_text(question.model_dump_json())
     return Dataset(folder)

@@ -4,7 +4,6 @@ Kernels allocate nothing, which lets them go without numba's reference counting.
 `fastmath`, so that every machine computes the same bits.
 """
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from eqa.files import cache_folder
+from eqa.files import cache_folder, digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +46,7 @@ def source_digest() -> str:
     """Names what is cached after the code that made it. numba itself notices only edits to a kernel's own file."""
     roots = (Path(str(files(package))) for package in ("eqa", "eqa_envs"))
     sources = (path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".toml", ".json"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    return digest(b"".join(path.read_bytes() for path in sources))
 
 
 def usable_cores() -> int:

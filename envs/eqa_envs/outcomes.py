@@ -37,7 +37,7 @@ class Outcome:
 def play(
     agent: Agent, dataset: Dataset, questions: Ints, start: str, batch: int = 256, backend: str = "auto"
 ) -> Iterator[Outcome]:
-    """The outcome of each question from its stored start, in order."""
+    """The outcome of each question from its stored start, in an order of the dataset's own."""
     if not len(questions):
         return
     env = env_for(agent, dataset, min(batch, len(questions)), backend=backend)
@@ -45,8 +45,7 @@ def play(
         agent.env = env
     answers = offered_answers(dataset)
     try:
-        for first in range(0, len(questions), batch):
-            numbers = questions[first : first + batch]
+        for numbers in _batches(dataset, questions, batch):
             episodes, asked = dataset.episodes(numbers, start), [dataset.questions[number] for number in numbers]
             seeds = np.array([seed_of(question.id, start) for question in asked], np.uint64)
             shape = (len(numbers), episodes["limit"].max())
@@ -70,3 +69,12 @@ def play(
                 )
     finally:
         env.close()
+
+
+def _batches(dataset: Dataset, questions: Ints, size: int) -> Iterator[Ints]:
+    """Other questions name the room that a location question asks for, so those come first, and apart."""
+    shuffled = np.array(sorted(questions, key=lambda number: seed_of(dataset.questions[number].id)))
+    about_rooms = np.array([dataset.questions[number].type == "location" for number in shuffled])
+    for group in (shuffled[about_rooms], shuffled[~about_rooms]):
+        for first in range(0, len(group), size):
+            yield group[first : first + size]

@@ -11,7 +11,7 @@ from eqa.errors import InputError
 from eqa.questions.vocabulary import FIRST_REAL_ID, split_words
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation.motion import MOVES, STOP
-from eqa_envs.protocol import Agent, Briefing
+from eqa_envs.protocol import Agent, Briefing, Decision
 from eqa_envs.render.frames import Frames
 from eqa_envs.simulator import Ints
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
@@ -32,6 +32,8 @@ class Step:
 
 def env_for(agent: Agent, dataset: Dataset, num_envs: int, **settings: Any) -> EmbodiedQAVectorEnv:
     """An env over the whole dataset, with the sensors that an agent declares and no others."""
+    if np.shape(agent.frame_size) != (2,):
+        raise InputError(f"the agent's frame_size must be (width, height), not {agent.frame_size!r}")
     width, height = agent.frame_size
     return EmbodiedQAVectorEnv(num_envs, dataset, "all", sensors=agent.sensors, width=width, height=height, **settings)
 
@@ -52,26 +54,30 @@ def rollout(
     steps = 0
     while len(rows):
         observation = env.sensors.read(rows)
-        decision = agent.act(rows.copy(), observation)
-        moves, steps = _checked_moves(decision.moves, len(rows)), steps + 1
+        moves, notes = _checked(agent.act(rows.copy(), observation), len(rows))
+        steps += 1
         ended = (moves == STOP) | (episodes["limit"][rows] <= steps)
         scores, chosen = np.empty((0, len(answers))), np.zeros(len(rows), np.int64)
         if ended.any():
             scores = _as_scores(agent.answer(rows[ended]), int(ended.sum()), answers)
             chosen[ended] = np.where(np.isfinite(scores).any(axis=1), scores.argmax(axis=1) + FIRST_REAL_ID, 0)
         simulator.step(rows, moves, chosen)
-        yield Step(rows, observation, moves, decision.notes, simulator.state["reward"][rows], ended, scores)
+        yield Step(rows, observation, moves, notes, simulator.state["reward"][rows], ended, scores)
         rows = rows[~ended]
 
 
-def _checked_moves(given: Any, count: int) -> Ints:
-    moves = np.asarray(given)
+def _checked(decision: object, count: int) -> tuple[Ints, list[str] | None]:
+    if not isinstance(decision, Decision):
+        raise InputError(f"the agent's act() must return an eqa_envs.protocol.Decision, not {type(decision).__name__}")
+    if decision.notes is not None and np.shape(decision.notes) != (count,):
+        raise InputError(f"the agent must give {count} notes or None; it gave the shape {np.shape(decision.notes)}")
+    moves = np.asarray(decision.moves)
     if moves.shape != (count,) or moves.dtype.kind not in "iu" or moves.min() < 0 or moves.max() >= len(MOVES):
         got = np.array2string(moves, threshold=8)
         raise InputError(
             f"the agent must give {count} moves, each an integer from 0 to {len(MOVES) - 1}; it gave {got}"
         )
-    return moves.astype(np.int64)
+    return moves.astype(np.int64), None if decision.notes is None else list(map(str, decision.notes))
 
 
 def _as_scores(given: Any, count: int, answers: tuple[str, ...]) -> NDArray[np.float64]:

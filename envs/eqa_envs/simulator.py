@@ -7,12 +7,11 @@ from eqa.errors import InputError
 from eqa_envs import rules
 from eqa_envs.compiled import in_slices
 from eqa_envs.navigation.expert import advise
-from eqa_envs.navigation.geodesic import BUCKETS
+from eqa_envs.navigation.geodesic import make_scratch
 from eqa_envs.navigation.motion import TURN_DEG
 from eqa_envs.navigation.sight import seen_pixels
 from eqa_envs.render.camera import Camera
 from eqa_envs.render.culling import make_lens
-from eqa_envs.render.raster import make_canvas
 from eqa_envs.scenes import Scenes
 from eqa_envs.state import FIELD, STATE, Fields, Scratch, Tasks, World
 
@@ -49,7 +48,10 @@ class Simulator:
 
     def restore(self, state: NDArray[np.void]) -> None:
         """Go back to a copy of `state` in which every row had begun."""
-        rows = np.arange(len(state))
+        rows, questions = np.arange(len(state)), state["episode"]["question"]
+        known = (questions >= 0) & (questions < len(self._world.questions))
+        if not known.all() or (self._world.questions["house"][questions] != state["pose"]["house"]).any():
+            raise InputError("the state's questions are not this simulator's")
         self._load(rows, state["pose"]["house"])
         self._put(rows, state)
 
@@ -102,15 +104,11 @@ class Simulator:
         if (row := rules.first_misplaced(self._world, self.state, rows)) >= 0:
             raise InputError(
                 f"the start or evidence of question number {self.state['episode']['question'][row]} does not fit "
-                "its house; if the house was edited, build the dataset again"
+                "its house; build the dataset again"
             )
         self._begun[rows] = True
 
     def _allocate(self, cells: int) -> None:
-        """Pages that are never touched, as most of these are not, cost no memory."""
         shape = (len(self.state), cells)
         self._goals, self._routes = (Fields(np.zeros(shape[0], FIELD), np.empty(shape, np.uint16)) for _ in range(2))
-        self._scratches = [
-            Scratch(make_canvas(self._world.lens), np.empty((BUCKETS, cells), np.int32), np.zeros(BUCKETS, np.int64))
-            for _ in range(self._threads)
-        ]
+        self._scratches = [make_scratch(self._world.lens, cells) for _ in range(self._threads)]

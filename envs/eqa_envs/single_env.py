@@ -11,6 +11,8 @@ from eqa_envs.render.top_down import Image
 from eqa_envs.simulator import Ints
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
 
+_ONLY_ROW = np.zeros(1, np.int64)
+
 
 class EmbodiedQAEnv(gymnasium.Env[Frames, Ints]):
     """`EmbodiedQAVectorEnv`, whose docstring is the specification, without the batch axis or autoreset."""
@@ -22,19 +24,16 @@ class EmbodiedQAEnv(gymnasium.Env[Frames, Ints]):
         self.dataset, self.render_mode = self.vector.dataset, render_mode
         self.observation_space = self.vector.single_observation_space
         self.action_space = self.vector.single_action_space
-        self._ended = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Frames, dict[str, Any]]:
         super().reset(seed=seed)
         observation, info = self.vector.reset(seed=seed, options=options)
-        self._ended = False
         return _first(observation), _first_info(info)
 
     def step(self, action: Ints) -> tuple[Frames, float, bool, bool, dict[str, Any]]:
-        if self._ended:
+        if self.vector.simulator.ended(_ONLY_ROW)[0]:
             raise InputError("the episode has ended; call reset()")
         observation, reward, stopped, timed_out, info = self.vector.step(np.asarray(action)[None])
-        self._ended = stopped.item() or timed_out.item()
         return _first(observation), reward.item(), stopped.item(), timed_out.item(), _first_info(info)
 
     def expert_action(self) -> Ints:

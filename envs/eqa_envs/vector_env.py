@@ -68,10 +68,10 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         height: int = 90,
         backend: str = "auto",
         threads: int | None = None,
-        max_episode_steps: int | None = None,
+        step_limit: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        for name, value in (("num_envs", num_envs), ("threads", threads), ("max_episode_steps", max_episode_steps)):
+        for name, value in (("num_envs", num_envs), ("threads", threads), ("step_limit", step_limit)):
             if value is not None and value < 1:
                 raise InputError(f"{name} must be at least 1, not {value}")
         if render_mode is not None:
@@ -80,8 +80,8 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         self._episodes = self.dataset.episodes(self.dataset.select(split, start), start)
         if not len(self._episodes):
             raise InputError(f"{self.dataset.folder}: split {split!r} has no questions with a {start!r} start")
-        if max_episode_steps is not None:
-            self._episodes["limit"] = max_episode_steps
+        if step_limit is not None:
+            self._episodes["limit"] = step_limit
 
         threads, reference, vocabulary = threads or usable_cores(), self.dataset.camera, self.dataset.vocabulary
         camera = validate(Camera, {**dict(reference), "width": width, "height": height}, "the frame's size")
@@ -147,11 +147,14 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         x, z, yaw_deg = self.simulator.positions(self._rows)[row]
         return TopDownMap(self.dataset.house(question.house), size, size).with_walk([x, z], yaw_deg)
 
-    def get_state(self) -> dict[str, NDArray[Any]]:
-        """Arrays from which `set_state`, on an env made with the same arguments, goes on exactly."""
-        return {"envs": self.simulator.state.copy(), "seeds": self._seeds.copy(), "draws": self._draws.copy()}
+    def get_state(self) -> dict[str, Any]:
+        """What `set_state`, on an env made with the same arguments, needs to go on exactly."""
+        arrays = {"envs": self.simulator.state.copy(), "seeds": self._seeds.copy(), "draws": self._draws.copy()}
+        return {"dataset": self.dataset.fingerprint, **arrays}
 
-    def set_state(self, state: dict[str, NDArray[Any]]) -> None:
+    def set_state(self, state: dict[str, Any]) -> None:
+        if state["dataset"] != self.dataset.fingerprint or len(state["envs"]) != self.num_envs:
+            raise InputError("the state was saved by an env with another dataset or another num_envs")
         self.simulator.restore(state["envs"])
         self._seeds[:], self._draws[:] = state["seeds"], state["draws"]
 

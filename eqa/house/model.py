@@ -4,14 +4,13 @@ Metres and degrees; Y is up and the axes are right-handed. Points on the plan ar
 with yaw θ faces (sin θ, cos θ), so a growing yaw turns it to its left.
 """
 
-import hashlib
 from collections import Counter
 from typing import Annotated, Literal, Self
 
 import shapely
 from pydantic import Field, model_validator
 
-from eqa.files import Record
+from eqa.files import Record, digest
 
 MAX_SIDE_M = 100.0
 MAX_OBJECT_COUNT = 10_000
@@ -129,7 +128,7 @@ class House(Record):
     def layout_key(self) -> str:
         """The same for houses with the same floor plan, whatever their ids and furniture."""
         outlines = sorted(sorted(room.outline) for room in self.rooms)
-        return hashlib.sha256(repr(outlines).encode()).hexdigest()[:16]
+        return digest(repr(outlines).encode())
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -1,12 +1,11 @@
 """House files: one JSON document a house."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from eqa.errors import InputError, check_choice
-from eqa.files import read_json, validate_versioned, write_new
+from eqa.files import digest, read_json, validate_versioned, write_new
 from eqa.house.catalogue import COLORS, catalogue
 from eqa.house.model import House
 
@@ -38,7 +37,7 @@ def file_name(house_id: str) -> str:
     """A file name that is safe on any system, and different for different ids."""
     safe = re.sub(r"[^a-z0-9_-]", "_", house_id.lower())
     if safe != house_id:
-        safe += "-" + hashlib.sha256(house_id.encode()).hexdigest()[:8]
+        safe += "-" + digest(house_id.encode())[:8]
     return safe + ".json"
 
 

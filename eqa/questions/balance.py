@@ -1,6 +1,6 @@
 """Removing questions whose answer can be guessed from their wording."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 from typing import Protocol, TypeVar
@@ -10,6 +10,8 @@ _MIN_OCCURRENCES = 4
 
 
 class Asked(Protocol):
+    @property
+    def split(self) -> str: ...
     @property
     def type(self) -> str: ...
     @property
@@ -22,19 +24,17 @@ Question = TypeVar("Question", bound=Asked)
 
 
 def remove_peaks(questions: Sequence[Question], rng: Random) -> list[Question]:
-    """Cut each wording's commonest answer down to its second commonest, keeping the order.
+    """Within each split, cut each wording's commonest answer down to its second commonest.
 
     So no answer is right more than half the time, and a wording with one answer goes altogether.
-    Rare wordings are pooled by type and cut in the same way.
+    Rare wordings are pooled by type and cut in the same way. Cutting across splits instead would
+    make what is common in one rare in another, and push a guesser below chance.
     """
-    by_wording: dict[str, list[int]] = defaultdict(list)
+    occurrences = Counter(question.question for question in questions)
+    groups: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, question in enumerate(questions):
-        by_wording[question.question].append(index)
-    groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for wording, indices in by_wording.items():
-        for index in indices:
-            group = wording if len(indices) >= _MIN_OCCURRENCES else questions[index].type
-            groups[group][questions[index].answer].append(index)
+        group = question.question if occurrences[question.question] >= _MIN_OCCURRENCES else question.type
+        groups[question.split, group][question.answer].append(index)
 
     kept: list[int] = []
     for by_answer in groups.values():

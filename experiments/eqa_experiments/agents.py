@@ -1,6 +1,7 @@
 """Finding the agent that a name stands for."""
 
 import importlib
+import inspect
 import pkgutil
 import re
 import sys
@@ -15,7 +16,9 @@ from eqa_envs.protocol import Agent
 def load_agent(name: str, dataset: Dataset) -> tuple[Agent, frozenset[str]]:
     """A built-in agent, a run folder's, or a user's `module:Class`; and the layouts it is known to have trained on."""
     if name in GUESSERS:
-        return Guesser(dataset, GUESSERS[name]), frozenset()
+        return Guesser(dataset, GUESSERS[name]), frozenset(
+            house.layout_key for house in dataset.description.houses if house.split == "train"
+        )
     if name == "expert":
         return Expert(), frozenset()
     if Path(name).is_dir():
@@ -38,8 +41,9 @@ def _users_agent(name: str) -> Agent:
     importlib.invalidate_caches()
     try:
         factory = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"{name}: cannot be imported ({error})") from error
+        inspect.signature(factory).bind()
+    except (ImportError, AttributeError, TypeError) as error:
+        raise InputError(f"{name}: cannot be imported, or called without arguments ({error})") from error
     agent = factory()
     if not isinstance(agent, Agent):
         raise InputError(f"{name}: an agent needs sensors, frame_size, reset, act and answer; see docs/evaluation.md")

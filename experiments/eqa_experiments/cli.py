@@ -5,6 +5,7 @@ import json
 import pkgutil
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 import tyro
 
@@ -39,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = pkgutil.resolve_name(f"eqa_experiments.commands.{_COMMANDS[name][0]}")
         about = (inspect.getdoc(command) or "").split("\n\nArgs:")[0]
         description = f"{about}\n\nWith --json, only the result is printed, as JSON."
-        result: Result = tyro.cli(command, args=words[length:], prog=f"eqa {name}", description=description)
+        # With --json, what a user's agent or a library prints must not get into the result.
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+            result: Result = tyro.cli(command, args=words[length:], prog=f"eqa {name}", description=description)
     except InputError as error:
         complain(f"eqa: {error}")
         return 2

@@ -125,7 +125,7 @@ def _write_episodes(results: Results, path: Path) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "house", "type", "start", "question", "answer", "given", *METRICS, "moves"])
-        for outcome in (outcome for outcomes in results.outcomes.values() for outcome in outcomes):
+        for outcome in (o for outcomes in results.outcomes.values() for o in sorted(outcomes, key=lambda o: o.number)):
             q, scores = outcome.question, (outcome.scores[name] for name in METRICS)
             texts = (q.id, q.house, q.type, outcome.start, q.question, q.answer, outcome.answer)
             numbers = ("" if math.isnan(score) else f"{score:g}" for score in scores)

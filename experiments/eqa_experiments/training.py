@@ -100,9 +100,8 @@ def _log(
     """Append to the JSONL, after dropping what an interrupted stage left there."""
     path = out / METRICS
     lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
-    write_whole(
-        path, b"".join(line for line in lines if line.endswith(b"\n") and json.loads(line)["stage"] in finished)
-    )
+    unfinished = tuple(json.dumps({"stage": stage})[:-1].encode() for stage in STAGES if stage not in finished)
+    write_whole(path, b"".join(line for line in lines if line.endswith(b"\n") and not line.startswith(unfinished)))
     with path.open("a", encoding="utf-8", buffering=1) as file, ExitStack() as stack:
         tracker = None
         if wandb_project:

@@ -32,7 +32,7 @@ def test_gymnasiums_checker_passes(dataset, backend):
 
 
 def test_the_vector_env_equals_single_envs(dataset):
-    settings, actions = {"dataset": dataset, "max_episode_steps": 25, **SMALL}, random_actions(120, 4)
+    settings, actions = {"dataset": dataset, "step_limit": 25, **SMALL}, random_actions(120, 4)
     native, singles = (gymnasium.make_vec(ID, 4, mode, **settings) for mode in ("vector_entry_point", "sync"))
     ours = history(native, actions, seed=3)
     np.testing.assert_equal(ours, history(singles, actions, seed=3))
@@ -58,6 +58,16 @@ def test_a_saved_state_goes_on_exactly(dataset):
     other.set_state(env.get_state())
     for action in random_actions(40, 4, seed=1):
         np.testing.assert_equal(env.step(action), other.step(action))
+
+
+def test_a_single_env_can_be_put_back_before_its_end_but_not_into_another_envs_state(dataset):
+    env = gymnasium.make(ID, dataset=dataset, **SMALL).unwrapped
+    env.reset(seed=0)
+    state, ending = env.vector.get_state(), env.step([3, 2])
+    env.vector.set_state(state)
+    np.testing.assert_equal(env.step([3, 2]), ending)
+    with pytest.raises(InputError, match="another num_envs"):
+        gymnasium.make_vec(ID, 2, dataset=dataset).set_state(state)
 
 
 def test_observations_belong_to_the_caller(dataset):

@@ -27,15 +27,33 @@ class Spy:
 
 
 def test_the_agent_is_given_no_privileged_data(dataset):
-    spy, numbers = Spy(), dataset.select("test")[5:9]
+    spy, numbers = Spy(), dataset.select("test", types=["color"])[:4]
     list(play(spy, dataset, numbers, "anywhere"))
     ((rows, observation),) = spy.observations
     assert rows.tolist() == [0, 1, 2, 3]
     assert {name: (array.shape, array.base) for name, array in observation.items()} == {"rgb": ((4, 12, 16, 3), None)}
     assert [field.name for field in dataclasses.fields(spy.briefing)] == ["questions", "answers", "camera", "seeds"]
-    assert spy.briefing.questions == tuple(dataset.questions[number].question for number in numbers)
+    assert sorted(spy.briefing.questions) == sorted(dataset.questions[number].question for number in numbers)
     assert spy.briefing.answers == dataset.vocabulary.answers[2:]
     assert set(vars(spy)) == {"move", "reply", "observations", "briefing"}
+
+
+def test_no_question_in_a_batch_names_the_room_that_another_asks_for(dataset):
+    spy, kinds = Spy(), []
+    spy.reset = lambda briefing: kinds.append({text.startswith("what room") for text in briefing.questions})
+    list(play(spy, dataset, dataset.select("train"), "anywhere", batch=50))
+    assert kinds[0] == {True} and kinds == sorted(kinds, key=min, reverse=True) and all(len(k) == 1 for k in kinds)
+
+
+def test_notes_may_be_numbers_but_must_be_one_a_row(dataset):
+    spy = Spy()
+    spy.act = lambda rows, observation: Decision([3] * len(rows), [0.5])
+    assert next(play(spy, dataset, np.arange(1), "anywhere")).notes == ("0.5",)
+    with pytest.raises(InputError, match="notes"):
+        list(play(spy, dataset, np.arange(9), "anywhere"))
+    spy.act = lambda rows, observation: [3] * len(rows)
+    with pytest.raises(InputError, match="Decision"):
+        list(play(spy, dataset, np.arange(9), "anywhere"))
 
 
 def test_a_text_answer_is_matched_whatever_its_case(dataset):
@@ -56,7 +74,7 @@ def test_a_bad_reply_is_an_error(dataset, spy, cause):
 def test_a_random_walk_does_not_depend_on_order_or_batching(dataset):
     agent, numbers = Guesser(dataset, None), dataset.select("val", "t10")[:12]
     together = list(play(agent, dataset, numbers, "t10"))
-    assert list(play(agent, dataset, numbers[::-1], "t10", batch=5))[::-1] == together
+    assert list(play(agent, dataset, numbers[::-1], "t10", batch=5)) == together
     assert len({outcome.moves for outcome in together}) == 12
 
 

@@ -85,6 +85,8 @@ def test_seen_means_enough_pixels_of_that_very_object(dataset):
     for _ in range(40):
         for row, pixels in enumerate(most):
             pixels.update({n: max(best, (observation["instance"][row] == n).sum()) for n, best in pixels.items()})
+        shown = [np.isin(frame, ids).sum() for frame, ids in zip(observation["instance"], wanted, strict=True)]
+        assert env.simulator.evidence_pixels(np.arange(64)).tolist() == shown
         assert info["evidence_seen"].tolist() == [min(p.values()) >= seen_pixels(dataset.camera) for p in most]
         observation, *_, info = env.step(np.tile([1, 0], (64, 1)))
     assert 0 < info["evidence_seen"].sum() < 64

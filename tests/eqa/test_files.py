@@ -44,3 +44,26 @@ def test_a_new_file_may_repeat_but_not_replace(tmp_path):
     with pytest.raises(InputError, match="other content"):
         write_new(tmp_path / "a", b"other")
     assert (tmp_path / "a").read_bytes() == b"same"
+
+
+@pytest.mark.parametrize(
+    "meddle",
+    [
+        lambda out: (out / "a.txt").write_text("edited"),
+        lambda out: (out / "link").symlink_to(".."),
+        lambda out: (out / "new").mkdir(),
+    ],
+)
+def test_edits_links_and_folders_are_the_users_too(tmp_path, meddle):
+    write(tmp_path / "out")
+    meddle(tmp_path / "out")
+    with pytest.raises(InputError, match="choose another --out"):
+        write(tmp_path / "out")
+
+
+def test_finished_work_is_kept_if_its_place_is_taken_meanwhile(tmp_path):
+    write(tmp_path / "out")
+    with pytest.raises(InputError, match="the new dataset is in"), output_folder(tmp_path / "out", "dataset") as draft:
+        (draft / "a.txt").write_text("second")
+        (tmp_path / "out" / ".DS_Store").touch()
+    assert sorted(path.read_text() for path in tmp_path.glob("out*/a.txt")) == ["first", "second"]

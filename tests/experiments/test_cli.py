@@ -20,7 +20,7 @@ from eqa_envs.protocol import Decision
 
 class Still:
     sensors, frame_size = ("depth",), (16, 16)
-    def reset(self, briefing): pass
+    def reset(self, briefing): print("ready")
     def act(self, rows, observation): return Decision([3] * len(rows))
     def answer(self, rows): return ["red"] * len(rows)
 """

@@ -1,6 +1,5 @@
 """Building a dataset from houses."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from random import Random
 import numpy as np
 
 from eqa.errors import InputError
-from eqa.files import output_folder
+from eqa.files import digest, output_folder
 from eqa.house.store import load_house, save_house
 from eqa.questions.balance import remove_peaks
 from eqa.questions.vocabulary import base_vocabulary
@@ -19,6 +18,7 @@ from eqa_envs.compiled import usable_cores
 from eqa_envs.datasets.dataset import Description, HouseEntry
 from eqa_envs.datasets.staging import stage_questions
 from eqa_envs.questions import Question
+from eqa_envs.randomness import seed_of
 from eqa_envs.render.camera import Camera
 
 _TEST_SHARE, _VAL_SHARE = 0.2, 0.1
@@ -53,49 +53,56 @@ def build_dataset(
 ) -> Built:
     """Write a dataset of the houses in `files` to the folder `out`. A bad house is skipped and reported."""
     camera = camera or Camera()
+    if any(file.resolve().is_relative_to(out.resolve()) for file in files):
+        raise InputError(f"{out}: holds the houses that it would be built from; choose another --out")
     with output_folder(out, "dataset") as folder:
-        staged: dict[str, _Staged] = {}
-        skipped = []
-        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
-        try:
-            for result in pool.map(lambda file: _stage(file, camera, seed), files):
-                if isinstance(result, str):
-                    skipped.append(result)
-                elif (other := staged.setdefault(result.house_id, result)) is not result:
-                    skipped.append(f"{result.file}: has the id {result.house_id!r}, as {other.file} does")
-                on_house()
-        finally:
-            pool.shutdown(cancel_futures=True)
-        if not staged:
-            raise InputError(skipped[0] if len(skipped) == 1 else f"none of the houses can be used; {skipped[0]}")
-
+        staged, skipped = _stage_all(files, camera, seed, on_house)
         rng = Random(seed)
-        questions = remove_peaks([question for house in staged.values() for question in house.questions], rng)
+        splits = _split_layouts([house.layout_key for house in staged], rng)
+        marked = [q.model_copy(update={"split": splits[h.layout_key]}) for h in staged for q in h.questions]
+        questions = remove_peaks(marked, rng)
         if not questions:
             raise InputError("every question's answer could be guessed from its wording; add more houses")
-        used = [staged[house] for house in dict.fromkeys(question.house for question in questions)]
-        lost = sorted(staged.keys() - {house.house_id for house in used})
-        skipped += [f"{staged[house].file}: all its answers could be guessed from the wording" for house in lost]
-
-        splits = _split_layouts([house.layout_key for house in used], rng)
-        entries = {
-            h.house_id: HouseEntry(id=h.house_id, split=splits[h.layout_key], layout_key=h.layout_key) for h in used
-        }
-        questions = [question.model_copy(update={"split": entries[question.house].split}) for question in questions]
+        used, entries = {question.house for question in questions}, []
+        for house in staged:
+            if house.house_id not in used:
+                skipped.append(f"{house.file}: all its answers could be guessed from the wording")
+                continue
+            content = digest(save_house(load_house(house.file), folder / "houses").read_bytes())
+            split = splits[house.layout_key]
+            entries.append(HouseEntry(id=house.house_id, split=split, layout_key=house.layout_key, digest=content))
         description = Description(
             seed=seed,
             camera=camera,
             question_count=len(questions),
-            houses=tuple(entries.values()),
+            houses=tuple(entries),
             vocabulary=base_vocabulary().extended((q.question for q in questions), (q.answer for q in questions)),
         )
-        for house in used:
-            save_house(load_house(house.file), folder / "houses")
         with (folder / "questions.jsonl").open("wb") as file:
             file.writelines(question.model_dump_json().encode() + b"\n" for question in questions)
         (folder / "dataset.json").write_bytes(description.model_dump_json(indent=1).encode())
-    houses = Counter(entry.split for entry in entries.values())
+    houses = Counter(entry.split for entry in entries)
     return Built(houses, Counter(q.split for q in questions), Counter(q.type for q in questions), skipped)
+
+
+def _stage_all(
+    files: Sequence[Path], camera: Camera, seed: int, on_house: Callable[[], object]
+) -> tuple[list[_Staged], list[str]]:
+    staged: dict[str, _Staged] = {}
+    skipped = []
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
+    try:
+        for result in pool.map(lambda file: _stage(file, camera, seed), files):
+            if isinstance(result, str):
+                skipped.append(result)
+            elif (other := staged.setdefault(result.house_id, result)) is not result:
+                skipped.append(f"{result.file}: has the id {result.house_id!r}, as {other.file} does")
+            on_house()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not staged:
+        raise InputError("; ".join(["none of the houses can be used"] * (len(skipped) != 1) + skipped[:1]))
+    return list(staged.values()), skipped
 
 
 def _stage(file: Path, camera: Camera, seed: int) -> _Staged | str:
@@ -103,7 +110,7 @@ def _stage(file: Path, camera: Camera, seed: int) -> _Staged | str:
         house = load_house(file)
     except InputError as error:
         return str(error)
-    rng = np.random.default_rng(list(hashlib.sha256(f"{seed} {house.id}".encode()).digest()))
+    rng = np.random.default_rng(seed_of(seed, house.id))
     try:
         return _Staged(file, house.id, house.layout_key, stage_questions(house, camera, rng))
     except InputError as error:

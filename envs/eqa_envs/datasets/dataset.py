@@ -1,6 +1,5 @@
 """A dataset folder: `dataset.json`, `questions.jsonl` and `houses/`."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqa.errors import InputError, check_choice
-from eqa.files import Record, parse_json, read_json, validate, validate_versioned
+from eqa.files import Record, digest, parse_json, read_json, validate, validate_versioned
 from eqa.house.model import House
 from eqa.house.store import file_name, load_house
 from eqa.questions.vocabulary import Vocabulary, translate
@@ -27,6 +26,7 @@ class HouseEntry(Record):
     id: str
     split: str
     layout_key: str
+    digest: str
 
 
 class Description(Record):
@@ -65,7 +65,10 @@ class Dataset:
         return self
 
     def house(self, house_id: str) -> House:
-        return load_house(self.folder / "houses" / file_name(house_id))
+        path = self.folder / "houses" / file_name(house_id)
+        if digest(_read(path)) != self.description.houses[self._house_numbers[house_id]].digest:
+            raise InputError(f"{path}: has changed since the dataset was built; build a new one from it")
+        return load_house(path)
 
     def scenes(self) -> Scenes:
         """The houses, numbered as in the description, for one simulator."""
@@ -111,12 +114,8 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the folder's files."""
-        digest = hashlib.sha256()
-        houses = (f"houses/{file_name(house.id)}" for house in self.description.houses)
-        for name in ("dataset.json", "questions.jsonl", *houses):
-            digest.update(_read(self.folder / name))
-        return digest.hexdigest()[:16]
+        """A digest of the folder's files; `dataset.json` holds those of the houses."""
+        return digest(_read(self.folder / "dataset.json") + _read(self.folder / "questions.jsonl"))
 
     def _make_scene(self, number: int) -> Scene:
         return make_scene(self.house(self.description.houses[number].id))

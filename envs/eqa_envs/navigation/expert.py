@@ -22,7 +22,7 @@ from eqa_envs.navigation.motion import (
     step_forward,
     turns_between,
 )
-from eqa_envs.navigation.sight import fewest_pixels, gap_m, heading_to, target_of, wanted_places
+from eqa_envs.navigation.sight import SUCCESS_M, fewest_pixels, gap_m, heading_to, target_of, wanted_places
 from eqa_envs.scenes import floor_at
 from eqa_envs.state import Fields, Scratch, World
 
@@ -54,7 +54,8 @@ def _turns_to_evidence(world: World, env: Any, scratch: Scratch) -> tuple[int, b
     wanted = wanted_places(question, env.unseen)
     for index in range(question.places):
         place = world.places[question.first_place + index]
-        if wanted >> index & 1 and gap_m(target_of(house, place), pose.x, pose.z) <= place.reach_m:
+        near = env.distance_m <= SUCCESS_M and gap_m(target_of(house, place), pose.x, pose.z) <= place.reach_m
+        if wanted >> index & 1 and near:
             heading = heading_to(house, place, pose.x, pose.z)
             turn = turns_between(pose.heading, heading)
             for facing in (pose.heading, heading):

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from eqa_envs.compiled import inlined, routine
+from eqa_envs.render.culling import Lens
+from eqa_envs.render.raster import make_canvas
 from eqa_envs.scenes import OPEN
 from eqa_envs.state import Scratch
 
@@ -17,7 +19,7 @@ UNREACHED = 65535
 BUCKETS = 16
 
 _BUCKET_CM = 5
-_BEYOND_CM = 150
+_BEYOND_CM = 200
 # (dz, dx, cm). The first four are the only ones that cannot cut a blocked corner.
 _NEIGHBOURS = np.array(
     [(dz, dx, 5) for dz, dx in ((0, 1), (0, -1), (1, 0), (-1, 0))]
@@ -26,6 +28,11 @@ _NEIGHBOURS = np.array(
 )
 # How much longer a cell seems to the wary, by its clearance.
 _WARINESS = np.array([0, 5, 2] + [1] * (OPEN - 2))
+
+
+def make_scratch(lens: Lens, cells: int) -> Scratch:
+    """Working memory for houses of up to `cells`. Most of its pages are never touched, and cost nothing."""
+    return Scratch(make_canvas(lens), np.empty((BUCKETS, cells), np.int32), np.zeros(BUCKETS, np.int64))
 
 
 @inlined

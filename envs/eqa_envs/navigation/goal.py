@@ -28,7 +28,7 @@ def goal_distance_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
         clear_field(cm, floor.clearance, scratch)
         for place in range(question.places):
             if wanted >> place & 1:
-                _add_nearest_floor(floor, target_of(house, world.places[question.first_place + place]), cm, scratch)
+                add_nearest_floor(floor, target_of(house, world.places[question.first_place + place]), cm, scratch)
         about.question, about.places = env.episode.question, wanted
         about.settled_cm = spread(cm, floor.clearance, cell, False, scratch)
     return float(cm[cell] / 100)
@@ -49,7 +49,7 @@ def cells_around(floor: Floor, box: Any, within_m: float) -> tuple[int, int, int
 
 
 @routine
-def _add_nearest_floor(floor: Floor, box: Any, cm: Any, scratch: Scratch) -> None:
+def add_nearest_floor(floor: Floor, box: Any, cm: Any, scratch: Scratch) -> None:
     """Only the object's own room counts: the floor behind its wall may be nearer."""
     nearest_m = np.inf
     for within_m in (0.4, SUCCESS_M):

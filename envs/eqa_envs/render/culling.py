@@ -97,7 +97,7 @@ def find_horizon(walls: NDArray[np.float32], view: View, lens: Lens, window: Win
     """
     first, stop = window.left // WIDTH, (window.right + WIDTH - 1) // WIDTH
     for strip in range(len(horizon)):
-        inside = _in_columns(lens, strip, window)
+        inside = in_columns(lens, strip, window)
         store(horizon[strip], np.inf)
         store(horizon[strip], where(inside, 1 / window.far_m, load(horizon[strip])))
     for wall in walls:
@@ -113,7 +113,8 @@ def find_horizon(walls: NDArray[np.float32], view: View, lens: Lens, window: Win
 
 
 @inlined
-def _in_columns(lens: Lens, strip: int, window: Window) -> Any:
+def in_columns(lens: Lens, strip: int, window: Window) -> Any:
+    """A mask of the strip's lanes that lie in the window."""
     column = load(lens.ray_x[strip]) * lens.focal_px + lens.width / 2
     return (column > window.left) & (column < window.right)
 
@@ -123,7 +124,7 @@ def peeks_out(window: Window, lens: Lens, horizon: Any) -> bool:
     """Whether any column of a window starts in front of the horizon."""
     if window.left < window.right and window.top < window.bottom:
         for strip in range(window.left // WIDTH, (window.right + WIDTH - 1) // WIDTH):
-            if bits(_in_columns(lens, strip, window) & (load(horizon[strip]) < SLACK / window.near_m)):
+            if bits(in_columns(lens, strip, window) & (load(horizon[strip]) < SLACK / window.near_m)):
                 return True
     return False
 

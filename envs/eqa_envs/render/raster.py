@@ -19,6 +19,7 @@ from eqa_envs.render.culling import (
     View,
     Window,
     find_horizon,
+    in_columns,
     may_be_seen,
     peeks_out,
     to_view,
@@ -73,8 +74,9 @@ def count_pixels(geometry: Geometry, instance: int, view: View, lens: Lens, canv
     draw(geometry, view, lens, window, canvas)
     count = 0
     for strip in range(window.left // WIDTH, (window.right + WIDTH - 1) // WIDTH):
+        inside = in_columns(lens, strip, window)
         for row in range(window.top, window.bottom):
-            found = bits(raw_bits(load(canvas.pixels[strip, row, LABELS])) >> INSTANCE_SHIFT == instance)
+            found = bits(inside & (raw_bits(load(canvas.pixels[strip, row, LABELS])) >> INSTANCE_SHIFT == instance))
             while found:
                 found &= found - 1
                 count += 1

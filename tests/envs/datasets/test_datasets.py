@@ -89,3 +89,13 @@ def test_a_truncated_dataset_is_refused(dataset, tmp_path, damage, cause):
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(InputError, match=rf"questions\.jsonl.*{cause}"):
         Dataset(tmp_path / "copy")
+
+
+def test_an_edited_house_is_noticed_and_not_built_over(dataset, tmp_path):
+    copy, house = Dataset(shutil.copytree(dataset.folder, tmp_path / "copy")), dataset.description.houses[0].id
+    file = copy.folder / "houses" / f"{house}.json"
+    file.write_text(file.read_text().replace('"red"', '"pink"'))
+    with pytest.raises(InputError, match="has changed since"):
+        copy.house(house)
+    with pytest.raises(InputError, match="holds the houses"):
+        build_dataset([file], copy.folder)

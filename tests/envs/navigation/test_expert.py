@@ -14,6 +14,7 @@ def test_the_expert_succeeds_from_every_stored_start_in_the_stored_time(dataset)
         assert len(outcomes) > 100
         for outcome in outcomes:
             assert [outcome.scores[name] for name in ("success", "accuracy", "spl", "mean_rank")] == [1, 1, 1, 1]
+            assert outcome.scores["d_T"] <= 2
             assert len(outcome.moves) == outcome.question.starts[start].expert_steps
 
 

@@ -1,15 +1,25 @@
 from collections import Counter
 from random import Random
+from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eqa.questions.balance import remove_peaks
-from eqa.questions.templates import Proposal
 
 
-def asked(text, answers):
-    return [Proposal("color", text, (), answer, ()) for answer in answers]
+def asked(text, answers, split="train"):
+    return [SimpleNamespace(split=split, type="color", question=text, answer=answer) for answer in answers]
+
+
+def test_balancing_does_not_push_a_guesser_below_chance():
+    rng, right, total = Random(0), 0, 0
+    for _ in range(3000):
+        kept = remove_peaks(asked("a", rng.choices("rgby", k=7)) + asked("a", rng.choices("rgby", k=3), "test"), rng)
+        taught = [each.answer for each in kept if each.split == "train"]
+        guess, tested = max("rgby", key=taught.count), [each.answer for each in kept if each.split == "test"]
+        right, total = right + tested.count(guess), total + len(tested)
+    assert abs(right / total - 0.25) < 0.02
 
 
 def test_a_peak_is_cut_to_the_runner_up_and_a_sure_thing_goes():
