@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -33,19 +33,37 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EQA_CACHE") or user_cache_path("eqa"))
 
 
-def read_json(path: Path) -> Any:
-    """The JSON document in a file."""
+def read_bytes(path: Path) -> bytes:
+    """A file's content, up to the limit on documents."""
     try:
         with path.open("rb") as file:
-            return parse_json(file.read(MAX_DOCUMENT_BYTES + 1), str(path))
+            return read_limited(file, str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def parse_json(data: bytes, source: str) -> Any:
-    """The JSON document in `data`; `source` names it in errors."""
+def read_limited(file: IO[bytes], source: str) -> bytes:
+    """The rest of a stream. No more than the limit is read, however far an archive would unpack."""
+    data = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{source}: larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
+    return data
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def read_json(path: Path) -> Any:
+    """The JSON document in a file."""
+    return parse_json(read_bytes(path), str(path))
+
+
+def parse_json(data: bytes, source: str) -> Any:
+    """The JSON document in `data`; `source` names it in errors."""
     if not data.strip():
         raise InputError(f"{source}: the file is empty")
     try:

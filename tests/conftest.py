@@ -23,7 +23,7 @@ def unavailable(reason):
 
 @pytest.fixture(scope="session")
 def houses():
-    return [generate_house(5, index) for index in range(10)]
+    return [generate_house(5, index, "small") for index in range(10)]
 
 
 @pytest.fixture(scope="session")

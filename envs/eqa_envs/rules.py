@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from eqa.compiled import inlined, kernel
 from eqa.house.free_space import CELL_M
-from eqa_envs.compiled import inlined, kernel
 from eqa_envs.navigation.goal import goal_distance_m
 from eqa_envs.navigation.motion import FORWARD, HEADINGS, LEFT, RIGHT, STEP_M, STOP, cell_at, step_forward
 from eqa_envs.navigation.sight import SUCCESS_M, gap_m, pixels_of, target_of

@@ -6,7 +6,7 @@ get a table of addresses, and `Scenes` keeps the arrays behind them alive.
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,10 +17,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from eqa.compiled import inlined
 from eqa.house.free_space import free_space
 from eqa.house.model import House
 from eqa.house.plan import facing
-from eqa_envs.compiled import inlined
+from eqa.questions.vocabulary import base_vocabulary
 from eqa_envs.render.lanes import WIDTH
 from eqa_envs.render.packing import BLOCK_ROWS, CLUSTER, Geometry, pack
 
@@ -54,7 +55,7 @@ class Scene:
         return sum(array.nbytes for array in self.arrays)
 
 
-def make_scene(house: House) -> Scene:
+def make_scene(house: House, classes: Sequence[str]) -> Scene:
     space = free_space(house)
     clearance = np.minimum(cv2.distanceTransform(space.free.view(np.uint8), cv2.DIST_C, 3), OPEN).astype(np.uint8)
     rooms = {room.id: index for index, room in enumerate(house.rooms)}
@@ -63,7 +64,7 @@ def make_scene(house: House) -> Scene:
         (o.center[0] - x0, o.center[2] - z0, o.size[0] / 2, o.size[2] / 2, *facing(o.yaw_deg), rooms[o.room])
         for o in house.objects
     ]
-    return Scene(space.origin, pack(house, space.origin), Floor(clearance, space.room, np.array(boxes, BOX)))
+    return Scene(space.origin, pack(house, space.origin, classes), Floor(clearance, space.room, np.array(boxes, BOX)))
 
 
 class SceneCache:
@@ -101,7 +102,7 @@ class Scenes:
     @staticmethod
     def of(*houses: House) -> "Scenes":
         """Some houses, all loaded."""
-        scenes = Scenes(lambda number: make_scene(houses[number]), len(houses))
+        scenes = Scenes(lambda number: make_scene(houses[number], base_vocabulary().classes), len(houses))
         scenes.require(np.arange(len(houses)))
         return scenes
 

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from eqa.compiled import in_slices
 from eqa.errors import InputError
-from eqa_envs import rules
-from eqa_envs.compiled import in_slices
 from eqa_envs.navigation.expert import advise
 from eqa_envs.navigation.geodesic import make_scratch
 from eqa_envs.navigation.motion import TURN_DEG
 from eqa_envs.navigation.sight import seen_pixels
 from eqa_envs.render.camera import Camera
 from eqa_envs.render.culling import make_lens
+from eqa_envs.rules import BEGIN, act, count_evidence, first_misplaced
 from eqa_envs.scenes import Scenes
 from eqa_envs.state import FIELD, STATE, Fields, Scratch, Tasks, World
 
@@ -40,7 +40,7 @@ class Simulator:
         fresh["origin"] = origins = self.scenes.origins[pose["house"]]
         pose["x"], pose["z"] = episodes["x"] - origins[:, 0], episodes["z"] - origins[:, 1]
         self._put(rows, fresh)
-        self._act(rows, np.full(len(rows), rules.BEGIN), np.zeros(len(rows), np.int64), least=4)
+        self._act(rows, np.full(len(rows), BEGIN), np.zeros(len(rows), np.int64), least=4)
 
     def step(self, rows: Ints, moves: Ints, answers: Ints) -> None:
         """Make a move in each row. An answer counts only if its episode ends."""
@@ -70,7 +70,7 @@ class Simulator:
         """How many pixels of the reference frame show any of the evidence."""
         self.check_begun(rows)
         pixels = np.zeros(len(rows), np.int64)
-        rules.count_evidence(self._world, self.state, rows, self._scratches[0], pixels)
+        count_evidence(self._world, self.state, rows, self._scratches[0], pixels)
         return pixels
 
     def check_begun(self, rows: Ints) -> None:
@@ -89,7 +89,7 @@ class Simulator:
         self.check_begun(rows)
 
         def work(part: slice, scratch: Scratch) -> None:
-            rules.act(self._world, self.state, rows[part], moves[part], answers[part], self._goals, scratch)
+            act(self._world, self.state, rows[part], moves[part], answers[part], self._goals, scratch)
 
         in_slices(work, len(rows), self._scratches, least)
 
@@ -101,7 +101,7 @@ class Simulator:
 
     def _put(self, rows: Ints, states: NDArray[np.void]) -> None:
         self.state[rows] = states
-        if (row := rules.first_misplaced(self._world, self.state, rows)) >= 0:
+        if (row := first_misplaced(self._world, self.state, rows)) >= 0:
             raise InputError(
                 f"the start or evidence of question number {self.state['episode']['question'][row]} does not fit "
                 "its house; build the dataset again"

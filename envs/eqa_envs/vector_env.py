@@ -11,10 +11,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from eqa.compiled import usable_cores
 from eqa.errors import InputError, check_choice
 from eqa.files import validate
 from eqa.questions.vocabulary import QUESTION_LENGTH
-from eqa_envs.compiled import usable_cores
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.datasets.starter import open_dataset
 from eqa_envs.navigation.motion import MOVES

@@ -22,7 +22,7 @@ from eqa.files import MAX_DOCUMENT_BYTES, parse_json, read_json, validate
 from eqa.formats.procthor_assets import Assets, Vector, identify, rest_on, shrink_into
 from eqa.house.catalogue import catalogue
 from eqa.house.model import House, Object, Opening, Point, Room
-from eqa.synthesis.finishes import choose_finishes
+from eqa.house.rooms import room_looks
 
 SUFFIXES = (".json", ".jsonl", ".jsonl.gz", ".json.gz")
 # The source's walls have no thickness, and its furniture stands right against them.
@@ -140,9 +140,8 @@ def _point(vector: Vector) -> Point:
 
 def _room(room: _Room, rng: Random) -> dict[str, Any]:
     room_type = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", room.room_type).lower()
-    floor, walls = choose_finishes(room_type, rng)
     outline = [_point(corner) for corner in room.floor_polygon]
-    return {"id": room.id, "type": room_type, "outline": outline, "floor": floor, "walls": walls}
+    return {"id": room.id, "outline": outline, **room_looks(room_type, rng)}
 
 
 def _opening(hole: _Hole, kind: str, wall: _Wall) -> dict[str, Any]:
@@ -180,19 +179,16 @@ class _Furniture:
 
     def _object(self, given: _Object, parent: Object | None) -> Object:
         name, style, size = identify(given.asset_id, self.assets, given.position.y, parent is None)
-        category = catalogue()[name]
         x, z = _point(given.position)
         object_id = given.id if given.id not in self.taken else f"{given.id}#{len(self.taken)}"
         self.taken.add(object_id)
         obj = {
             "id": object_id,
-            "category": name,
-            "color": self.rng.choice(category.colors) if category.colors else None,
             "room": parent.room if parent else self.rooms[self.floors.nearest(shapely.Point(x, z))].id,
             "center": (x, round(given.position.y, 4), z),
             "size": [round(max(side, 0.004), 4) for side in _tipped(size, given.rotation)],
             "yaw_deg": round(-given.rotation.y % 360, 2),
-            "style": style or self.rng.choice(list(category.styles)),
+            **catalogue().looks(name, self.rng, style),
         }
         return validate(Object, obj, f"{self.source}: object {given.id}")
 

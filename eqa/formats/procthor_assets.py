@@ -1,7 +1,6 @@
 """What a ProcTHOR asset is, how large it is, and how it rests on the catalogue's furniture."""
 
 import re
-from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from eqa.files import read_json, validate
 from eqa.house.catalogue import catalogue, style_of
-from eqa.house.model import UNKNOWN, Object
+from eqa.house.model import Object
 from eqa.house.plan import footprint_shape, to_local
 
 Size = tuple[float, float, float]
@@ -21,7 +20,7 @@ _FOOT_M = 0.3048
 _SHRINKINGS = sorted(product((1, 0.85, 0.7, 0.55, 0.4), repeat=2), key=lambda pair: -pair[0] * pair[1])
 _COUNTER_STYLES = {"l": "corner", "c": "horseshoe"}
 # Furniture with no doors or drawers: whatever it holds is in sight, however low it lies.
-_OPEN = {"bed", "sofa", "chair", "armchair", "shelving unit", "sink", "toilet"}
+_OPEN = {"bed", "sofa", "chair", "armchair", "bookshelf", "sink", "toilet"}
 _CONTAINERS = {"refrigerator", "box", "garbage can", "safe", "microwave", "laundry hamper"}
 
 
@@ -51,7 +50,7 @@ def identify(asset_id: str, assets: Assets, center_m: float, free_standing: bool
     it stands on the floor, the height of its centre gives its own height.
     """
     kind, size = assets.get(asset_id, (asset_id, None))
-    name = _category_named(kind)
+    name = catalogue().named(kind)
     counter = re.match(r"countertop_([a-z]+)_(\d+)x(\d+)", asset_id.lower()) if name == "counter" else None
     if size is None:
         width, height, depth = catalogue()[name].size
@@ -90,17 +89,3 @@ def rest_on(obj: Object, parent: Object) -> Object:
         height_m = parent.center[1] + float(nearest[np.linalg.norm(nearest - point, axis=1).argmin(), 1])
     center = (obj.center[0], round(height_m + obj.size[1] / 2, 4), obj.center[2])
     return obj.model_copy(update={"support": parent.id, "center": center})
-
-
-@cache
-def _category_named(text: str) -> str:
-    """The category whose name is the longest run of words in `text`; of equally long runs, the last."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-    names = {
-        alias.replace(" ", ""): name for name, category in catalogue().items() for alias in (name, *category.synonyms)
-    }
-    for count in range(min(len(words), 3), 0, -1):
-        for start in range(len(words) - count, -1, -1):
-            if name := names.get("".join(words[start : start + count])):
-                return name
-    return UNKNOWN

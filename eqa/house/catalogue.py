@@ -1,117 +1,121 @@
-"""The kinds of object and the named colours. `catalogue.toml` holds the data and explains its notation."""
+"""The kinds of object: those of `catalogue.toml`, and any that a user adds."""
 
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from pathlib import Path
+from random import Random
+from typing import Annotated, Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from eqa.files import Record
-from eqa.house.model import Object
+from eqa.errors import InputError, check_choice
+from eqa.files import Record, read_text, validate
+from eqa.house.colors import COLORS
+from eqa.house.model import BUILDING_CLASSES, UNKNOWN, Length, Object, Parts
+from eqa.house.names import NameFinder
+from eqa.house.parts import Style, compile_style
+from eqa.house.rooms import room_types
 
-Rgb = tuple[int, int, int]
-
-COLORS: dict[str, Rgb] = {
-    "white": (245, 245, 245),
-    "grey": (135, 135, 138),
-    "black": (38, 38, 42),
-    "red": (215, 35, 35),
-    "orange": (250, 135, 20),
-    "yellow": (248, 225, 45),
-    "green": (45, 160, 60),
-    "blue": (40, 90, 220),
-    "purple": (130, 55, 180),
-    "pink": (252, 150, 195),
-    "brown": (120, 72, 38),
-}
-TRIMS: dict[str, Rgb] = {
-    "wood": (175, 135, 90),
-    "metal": (185, 190, 196),
-    "dark": (25, 27, 32),
-    "screen": (22, 36, 52),
-    "cream": (236, 228, 208),
-    "leaf": (58, 125, 52),
-    "glass": (200, 225, 235),
-    "water": (90, 175, 205),
-}
-
-
-@dataclass(frozen=True)
-class Part:
-    """One primitive of a style. Its corners are `share` × the object's size + `offset_m`, each (2, 3)."""
-
-    shape: str
-    paint: str
-    share: NDArray[np.float64]
-    offset_m: NDArray[np.float64]
-    flags: frozenset[str]
-
-
-@dataclass(frozen=True)
-class Style:
-    """One way to build a category, with its parts' corners stacked as (parts, 2, 3)."""
-
-    parts: tuple[Part, ...]
-    share: NDArray[np.float64]
-    offset_m: NDArray[np.float64]
-
-    def boxes(self, size: tuple[float, float, float], flag: str | None = None) -> NDArray[np.float64]:
-        """Low and high corners (parts, 2, 3) about the object's centre, of all parts or those with `flag`."""
-        extent = np.array(size)
-        boxes = np.sort(np.clip(self.share * extent + self.offset_m, 0, extent), axis=1) - extent / 2
-        return boxes if flag is None else boxes[[flag in part.flags for part in self.parts]]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Where = Literal["around", "seat", "sides", "beside", "front", "facing", "above", "under"]
 
 
 class Category(Record):
-    size: tuple[float, float, float]
-    styles: dict[str, tuple[str, ...]]
+    """docs/catalogue.md explains the fields."""
+
+    size: tuple[Length, Length, Length]
+    styles: dict[str, Parts] = Field(min_length=1)
     colors: tuple[str, ...] = tuple(COLORS)
     synonyms: tuple[str, ...] = ()
-    place: Literal["wall", "middle", "hung", "on"] = "on"
-    rooms: dict[str, float] = Field(default_factory=dict)
+    plural: str | None = None
+    place: Literal["wall", "middle", "hung", "window", "ceiling", "on"] = "on"
+    hang_m: float = Field(default=1.25, ge=0)
+    rooms: dict[str, Chance] = Field(default_factory=dict)
     supports: tuple[str, ...] = ()
-    seats: str | None = None
+    company: tuple[tuple[str, Where, Chance], ...] = ()
+
+
+class Catalogue(Mapping[str, Category]):
+    """Categories by name. Objects of those in `custom` carry their own parts, so that their houses stand alone."""
+
+    def __init__(self, categories: dict[str, Category], custom: frozenset[str] = frozenset()) -> None:
+        self._categories, self._custom = categories, custom
+        self._finder = NameFinder({name: (*each.synonyms, self.plural(name)) for name, each in categories.items()})
+        self._found: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> Category:
+        return self._categories[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._categories)
+
+    def __len__(self) -> int:
+        return len(self._categories)
+
+    def plural(self, name: str) -> str:
+        return self[name].plural or f"{name}s"
+
+    def named(self, text: str) -> str:
+        """The category that another tool's name for an object means, or unknown."""
+        if text not in self._found:
+            self._found[text] = self._finder.find(text) or UNKNOWN
+        return self._found[text]
+
+    def looks(self, name: str, rng: Random, style: str | None = None) -> dict[str, Any]:
+        """An object's `category`, and its `color` and shape drawn at random.
+
+        Styles with a footprint of their own are made to fit a corner, and are used only when asked for.
+        """
+        category = self[name]
+        if style not in category.styles:
+            plain = [each for each, parts in category.styles.items() if not compile_style(parts).flagged["foot"]]
+            style = rng.choice(plain or list(category.styles))
+        shape = {"parts": category.styles[style]} if name in self._custom else {"style": style}
+        return {"category": name, "color": rng.choice(category.colors) if category.colors else None, **shape}
 
 
 @cache
-def catalogue() -> dict[str, Category]:
-    """Every category, by name."""
+def catalogue() -> Catalogue:
+    """The built-in categories."""
     entries = tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text(encoding="utf-8"))
-    return {name: Category(**entry) for name, entry in entries.items()}
+    return Catalogue({name: Category(**entry) for name, entry in entries.items()})
+
+
+def load_catalogue(path: Path | None) -> Catalogue:
+    """The built-in categories, with those of a user's TOML file added or put in their place."""
+    if path is None:
+        return catalogue()
+    try:
+        entries = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not TOML ({error})") from error
+    added = {name: validate(Category, entry, f"{path}: {name}") for name, entry in entries.items()}
+    categories = {**catalogue(), **added}
+    for name, category in added.items():
+        try:
+            _check_references(name, category, categories)
+        except InputError as error:
+            raise InputError(f"{path}: {name}: {error}") from error
+    return Catalogue(categories, frozenset(added))
+
+
+def _check_references(name: str, category: Category, categories: dict[str, Category]) -> None:
+    if name in BUILDING_CLASSES:
+        raise InputError("that is the name of a part of the building")
+    if category.rooms and category.place == "on" and not category.supports:
+        raise InputError("it has rooms but nowhere to go; give it a place or some supports")
+    for what, values, choices in (
+        ("color", category.colors, COLORS),
+        ("room", category.rooms, room_types()),
+        ("category", (*category.supports, *(other for other, _, _ in category.company)), categories),
+    ):
+        for value in values:
+            check_choice(what, value, choices)
 
 
 def style_of(obj: Object) -> Style:
-    """How the object is built: its own style, or its category's first."""
-    return _compile(obj.category, obj.style or next(iter(catalogue()[obj.category].styles)))
-
-
-@cache
-def _compile(category: str, style: str) -> Style:
-    parts = tuple(part for line in catalogue()[category].styles[style] for part in _parse(line))
-    return Style(parts, np.stack([part.share for part in parts]), np.stack([part.offset_m for part in parts]))
-
-
-def _parse(line: str) -> list[Part]:
-    shape, paint, x, y, z, *flags = line.split()
-    share, offset_m = np.array([[_coordinate(end) for end in span.split(":")] for span in (x, y, z)]).T
-    parts = [Part(shape, paint, share, offset_m, frozenset(flags))]
-    for axis, flag in ((0, "x"), (2, "z")):
-        if flag in flags:
-            parts += [_mirrored(part, axis) for part in parts]
-    return parts
-
-
-def _coordinate(text: str) -> tuple[float, float]:
-    if text.endswith("c"):
-        return float(text.startswith("-")), float(text[:-1]) / 100
-    return float(text) / 100, 0.0
-
-
-def _mirrored(part: Part, axis: int) -> Part:
-    share, offset_m = part.share.copy(), part.offset_m.copy()
-    share[:, axis], offset_m[:, axis] = 1 - share[:, axis], -offset_m[:, axis]
-    return Part(part.shape, part.paint, share, offset_m, part.flags)
+    """How an object is built: from its own parts, its style, or its category's first."""
+    styles = catalogue().get(obj.category, catalogue()[UNKNOWN]).styles
+    return compile_style(obj.parts or styles[obj.style or next(iter(styles))])

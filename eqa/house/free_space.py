@@ -1,12 +1,15 @@
 """Where the agent's body fits, on a grid."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from eqa.compiled import inlined, kernel
 from eqa.house.model import House
 from eqa.house.plan import footprint, opening_shapes, ring_edges, wall_shape
 
@@ -51,17 +54,13 @@ def free_space(house: House) -> FreeSpace:
     shape = (int((z1 - z0) / CELL_M) + 2 * _BORDER_CELLS + 1, int((x1 - x0) / CELL_M) + 2 * _BORDER_CELLS + 1)
     room = np.full(shape, -1, np.int16)
     for index, each in enumerate(house.rooms):
-        window, x, z = _window(np.array(each.outline), origin, shape)
-        room[window][shapely.intersects_xy(each.polygon, x + origin[0], z + origin[1])] = index
-
+        _fill_polygon(room, np.array(each.outline) - origin, index)
     free = room >= 0
-    for corners in _obstacles(house):
-        window, x, z = _window(corners, origin, shape)
-        free[window] &= _squared_distance(corners - origin, x, z) >= BODY_RADIUS_M**2 - 1e-9
+    _block_near(free, np.reshape(_obstacles(house), (-1, 4, 2)) - origin)
 
-    count, region = cv2.connectedComponents(free.view(np.uint8), connectivity=4)
+    count, region, sizes, _ = cv2.connectedComponentsWithStats(free.view(np.uint8), connectivity=4)
     if count > 2:
-        free = region == np.bincount(region[free]).argmax()
+        free = region == 1 + sizes[1:, cv2.CC_STAT_AREA].argmax()
     return FreeSpace((float(origin[0]), float(origin[1])), free, room)
 
 
@@ -80,24 +79,38 @@ def _obstacles(house: House) -> list[NDArray[np.float64]]:
     return rectangles
 
 
-def _window(
-    points: NDArray[np.float64], origin: NDArray[np.float64], shape: tuple[int, int]
-) -> tuple[tuple[slice, slice], NDArray[np.float64], NDArray[np.float64]]:
-    """The cells around some points, and those cells' x (1, n) and z (m, 1) from the origin."""
-    x0, z0 = np.maximum((points.min(axis=0) - origin - BODY_RADIUS_M) // CELL_M, 0).astype(int).tolist()
-    x1, z1 = np.maximum((points.max(axis=0) - origin + BODY_RADIUS_M) // CELL_M + 1, 0).astype(int).tolist()
-    x, z = np.arange(x0, min(x1, shape[1])), np.arange(z0, min(z1, shape[0]))
-    return (slice(z0, z1), slice(x0, x1)), x[None] * CELL_M, z[:, None] * CELL_M
+@inlined
+def _cells_over(points: Any, axis: int, count: int) -> tuple[int, int]:
+    """The first and stop cells along x (axis 0) or z (1) that lie within a body's radius of some points."""
+    low, high = np.inf, -np.inf
+    for point in points:
+        low, high = min(low, point[axis]), max(high, point[axis])
+    return max(int((low - BODY_RADIUS_M) / CELL_M), 0), min(int((high + BODY_RADIUS_M) / CELL_M) + 1, count)
 
 
-def _squared_distance(
-    corners: NDArray[np.float64], x: NDArray[np.float64], z: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    (ax, az), (bx, bz), (cx, cz), _ = corners.tolist()
-    length = max(((bx - ax) ** 2 + (bz - az) ** 2) ** 0.5, 1e-9)
-    width = ((cx - bx) ** 2 + (cz - bz) ** 2) ** 0.5
-    ux, uz = (bx - ax) / length, (bz - az) / length
-    x, z = x - (ax + cx) / 2, z - (az + cz) / 2
-    along = np.maximum(np.abs(x * ux + z * uz) - length / 2, 0)
-    across = np.maximum(np.abs(z * ux - x * uz) - width / 2, 0)
-    return along * along + across * across
+@kernel
+def _fill_polygon(room: Any, outline: Any, index: int) -> None:
+    """By the even-odd rule, under which a cell on the line between two rooms goes to exactly one."""
+    for row in range(*_cells_over(outline, 1, room.shape[0])):
+        for column in range(*_cells_over(outline, 0, room.shape[1])):
+            x, z, inside = column * CELL_M + 1e-7, row * CELL_M + 1e-7, False
+            for corner in range(len(outline)):
+                a, b = outline[corner - 1], outline[corner]
+                if (a[1] > z) != (b[1] > z):
+                    inside ^= x < a[0] + (z - a[1]) / (b[1] - a[1]) * (b[0] - a[0])
+            if inside:
+                room[row, column] = index
+
+
+@kernel
+def _block_near(free: Any, rectangles: Any) -> None:
+    for corners in rectangles:
+        a, b, c = corners[0], corners[1], corners[2]
+        length = max(math.sqrt((b[0] - a[0]) ** 2 + (b[1] - a[1]) ** 2), 1e-9)
+        width = math.sqrt((c[0] - b[0]) ** 2 + (c[1] - b[1]) ** 2)
+        ux, uz = (b[0] - a[0]) / length, (b[1] - a[1]) / length
+        for row in range(*_cells_over(corners, 1, free.shape[0])):
+            for column in range(*_cells_over(corners, 0, free.shape[1])):
+                x, z = column * CELL_M - (a[0] + c[0]) / 2, row * CELL_M - (a[1] + c[1]) / 2
+                along, across = max(abs(x * ux + z * uz) - length / 2, 0), max(abs(z * ux - x * uz) - width / 2, 0)
+                free[row, column] &= along * along + across * across >= BODY_RADIUS_M**2 - 1e-9

@@ -8,12 +8,15 @@ from collections import Counter
 from typing import Annotated, Literal, Self
 
 import shapely
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from eqa.files import Record, digest
+from eqa.house.models import Model
+from eqa.house.parts import compile_style
 
 MAX_SIDE_M = 100.0
 MAX_OBJECT_COUNT = 10_000
+_MAX_MODEL_CHARACTERS = 2_000_000 * 22 * 4 // 3
 UNKNOWN = "unknown"
 BUILDING_CLASSES = ("wall", "floor", "ceiling", "door", "window")
 
@@ -22,7 +25,29 @@ Length = Annotated[float, Field(gt=0, le=MAX_SIDE_M)]
 Point = tuple[Coordinate, Coordinate]
 Channel = Annotated[int, Field(ge=0, le=255)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Pattern = Literal["plain", "planks", "tiles", "carpet", "bricks", "stripes", "plaster"]
+Pattern = Literal[
+    "plain",
+    "planks",
+    "tiles",
+    "carpet",
+    "bricks",
+    "stripes",
+    "plaster",
+    "parquet",
+    "checker",
+    "marble",
+    "concrete",
+    "panels",
+    "dots",
+]
+
+
+def _check_parts(lines: tuple[str, ...]) -> tuple[str, ...]:
+    compile_style(lines)
+    return lines
+
+
+Parts = Annotated[tuple[str, ...], Field(max_length=200), AfterValidator(_check_parts)]
 
 
 class Finish(Record):
@@ -40,6 +65,7 @@ class Room(Record):
     outline: tuple[Point, ...] = Field(min_length=3, max_length=1000)
     floor: Finish = Finish(pattern="planks", rgb=(190, 155, 115))
     walls: Finish = Finish(pattern="plaster")
+    outdoor: bool = False
 
     @property
     def polygon(self) -> shapely.Polygon:
@@ -70,11 +96,14 @@ class Wall(Segment):
 
 
 class Opening(Segment):
-    """A hole in the wall that it lies along. Only a `doorway` can be walked through."""
+    """A hole in the wall that it lies along. A `doorway` has nothing in it, and may also be a hatch or
+    the air above a low wall. `depth_m` cuts deeper than the nearest wall, for walls that are doubled or curved.
+    """
 
     kind: Literal["doorway", "closed door", "window"]
     bottom_m: float = Field(default=0.0, ge=0)
     top_m: Length = 2.1
+    depth_m: float = Field(default=0.0, ge=0, le=4)
 
     @model_validator(mode="after")
     def _has_height(self) -> Self:
@@ -84,7 +113,10 @@ class Opening(Segment):
 
 
 class Object(Record):
-    """A thing in a box: `size` is its width, height and depth before it is turned by `yaw_deg`."""
+    """A thing in a box: `size` is its width, height and depth before it is turned by `yaw_deg`.
+
+    Its shape is the house's `model` of that name, or else its own `parts`, or else its category's `style`.
+    """
 
     id: Name
     category: Name
@@ -94,6 +126,8 @@ class Object(Record):
     size: tuple[Length, Length, Length]
     yaw_deg: float = 0.0
     style: Name | None = None
+    parts: Parts | None = None
+    model: Name | None = None
     support: Name | None = None
     enclosed: bool = False
 
@@ -117,6 +151,7 @@ class House(Record):
     walls: tuple[Wall, ...] = Field(default=(), max_length=10_000)
     openings: tuple[Opening, ...] = Field(default=(), max_length=10_000)
     objects: tuple[Object, ...] = Field(default=(), max_length=MAX_OBJECT_COUNT)
+    models: dict[str, Model] = Field(default_factory=dict)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -144,4 +179,12 @@ class House(Record):
                 raise ValueError(f"object {obj.id!r} is in room {obj.room!r}, which does not exist")
             if obj.support is not None and (obj.support not in objects or obj.support == obj.id):
                 raise ValueError(f"object {obj.id!r} stands on {obj.support!r}, which is not another object")
+            if obj.model is not None and obj.model not in self.models:
+                raise ValueError(f"object {obj.id!r} has the model {obj.model!r}, which does not exist")
+        points = [obj.center[::2] for obj in self.objects]
+        points += [end for segment in (*self.walls, *self.openings) for end in (segment.start, segment.end)]
+        if far := [(x, z) for x, z in points if max(x0 - x, x - x1, z0 - z, z - z1) > MAX_SIDE_M]:
+            raise ValueError(f"something at {far[0]} is more than {MAX_SIDE_M:.0f} m from the rooms")
+        if sum(len(self.models[obj.model].triangles) for obj in self.objects if obj.model) > _MAX_MODEL_CHARACTERS:
+            raise ValueError("the objects' models add up to more than the limit of 2 million triangles")
         return self

@@ -32,12 +32,12 @@ def to_local(obj: Object, x: float, z: float) -> tuple[float, float]:
 
 def footprint(obj: Object) -> NDArray[np.float64]:
     """The rectangles (n, 4, 2) of floor that the object covers: one, unless it is shaped like an L or a U."""
-    style = style_of(obj)
-    if any("foot" in part.flags for part in style.parts):
-        boxes = style.boxes(obj.size, "foot")
-    else:
-        boxes = np.array([[[-0.5] * 3, [0.5] * 3]]) * obj.size
-    return to_world(obj, boxes[:, [[0, 0], [1, 0], [1, 1], [0, 1]], [0, 2]])
+    style, (x, _, z), (width, _, depth) = style_of(obj), obj.center, obj.size
+    if style.flagged["foot"] and obj.model is None:
+        return to_world(obj, style.boxes(obj.size, "foot")[:, [[0, 0], [1, 0], [1, 1], [0, 1]], [0, 2]])
+    sin, cos = facing(obj.yaw_deg)
+    corners = ((a * width / 2, b * depth / 2) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
+    return np.array([[(x + a * cos + b * sin, z - a * sin + b * cos) for a, b in corners]])
 
 
 def footprint_shape(obj: Object) -> shapely.Geometry:
@@ -58,7 +58,9 @@ def opening_shapes(house: House) -> NDArray[np.object_]:
     if not house.walls or not house.openings:
         return np.array([shapely.Polygon()] * len(lines), dtype=object)
     nearest = shapely.STRtree(_lines(house.walls)).nearest(shapely.centroid(lines))
-    halves = [house.walls[index].thickness_m / 2 + 0.005 for index in nearest]
+    halves = [
+        max(house.walls[i].thickness_m, o.depth_m) / 2 + 0.005 for i, o in zip(nearest, house.openings, strict=True)
+    ]
     return shapely.buffer(lines, halves, cap_style="flat")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import shapely
 
+from eqa.house.free_space import STEP_OVER_M
 from eqa.house.model import House, Object
 from eqa.house.plan import footprint_shape
 
@@ -44,6 +45,11 @@ def find_relations(house: House) -> Relations:
 
 
 def _relate(a: Object, b: Object, gap_m: float) -> Iterator[tuple[str, bool]]:
+    if min(a.top_m, b.top_m) < STEP_OVER_M and gap_m == 0:
+        if b.top_m < STEP_OVER_M <= a.top_m and a.bottom_m < STEP_OVER_M:
+            yield "on", footprint_shape(b).contains(footprint_shape(a))
+        yield "below" if a.top_m < b.top_m else "above", ARGUABLE
+        return
     for relation, upper, lower in (("above", a, b), ("below", b, a)):
         higher = upper.bottom_m >= lower.top_m - 0.05 or upper.support == lower.id
         if higher and gap_m <= 3 * _OVER_M:

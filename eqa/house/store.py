@@ -6,8 +6,9 @@ from pathlib import Path
 
 from eqa.errors import InputError, check_choice
 from eqa.files import digest, read_json, validate_versioned, write_new
-from eqa.house.catalogue import COLORS, catalogue
-from eqa.house.model import House
+from eqa.house.catalogue import catalogue
+from eqa.house.colors import COLORS
+from eqa.house.model import UNKNOWN, House
 
 
 def load_house(path: Path | str) -> House:
@@ -16,11 +17,12 @@ def load_house(path: Path | str) -> House:
     house = validate_versioned(House, read_json(Path(path)), str(path), remedy)
     for obj in house.objects:
         try:
-            check_choice("category", obj.category, catalogue())
+            if obj.parts is None and obj.model is None:
+                check_choice("category", obj.category, catalogue())
             if obj.color is not None:
                 check_choice("color", obj.color, COLORS)
             if obj.style is not None:
-                check_choice("style", obj.style, catalogue()[obj.category].styles)
+                check_choice("style", obj.style, catalogue().get(obj.category, catalogue()[UNKNOWN]).styles)
         except InputError as error:
             raise InputError(f"{path}: object {obj.id!r}: {error}") from error
     return house
@@ -29,7 +31,7 @@ def load_house(path: Path | str) -> House:
 def save_house(house: House, folder: Path | str) -> Path:
     """Write a house into `folder`, under a name made from its id."""
     path = Path(folder) / file_name(house.id)
-    write_new(path, house.model_dump_json().encode() + b"\n")
+    write_new(path, house.model_dump_json(exclude_none=True).encode() + b"\n")
     return path
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqa.house.catalogue import catalogue
+from eqa.house.catalogue import style_of
 from eqa.house.model import UNKNOWN, House, Object, Room
 from eqa.house.relations import CLEAR, find_relations
 
@@ -66,7 +66,7 @@ class _Run:
         def here(name: str) -> list[Object]:
             return [obj for obj in self.facts.by_category.get(name, ()) if room is None or obj.room == room.id]
 
-        if any(_could_be(obj, category) for obj in here(UNKNOWN)):
+        if any(_could_be(obj, known) for obj in here(UNKNOWN) for known in here(category)):
             raise Unanswerable(f"an unknown object could be a {category}")
         return here(category)
 
@@ -85,7 +85,7 @@ class _Run:
         return objects[0]
 
     def color(self, obj: Object) -> str:
-        if obj.color is None or not catalogue()[obj.category].colors:
+        if obj.color is None or (obj.model is None and "main" not in style_of(obj).paints):
             raise Unanswerable(f"the {obj.category} has no single colour")
         return obj.color
 
@@ -104,7 +104,6 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _could_be(obj: Object, category: str) -> bool:
-    """Whether a box is within a factor of two of the category's typical size, however it is turned."""
-    pairs = zip(sorted(obj.size), sorted(catalogue()[category].size), strict=True)
-    return all(typical / 2 <= side <= typical * 2 for side, typical in pairs)
+def _could_be(obj: Object, known: Object) -> bool:
+    """Whether a box is within a factor of two of a known object's, however it is turned."""
+    return all(other / 2 <= side <= other * 2 for side, other in zip(sorted(obj.size), sorted(known.size), strict=True))

@@ -26,13 +26,13 @@ class Vocabulary(Record):
     answers: tuple[str, ...]
     classes: tuple[str, ...]
 
-    def extended(self, questions: Iterable[str], answers: Iterable[str]) -> "Vocabulary":
+    def extended(self, questions: Iterable[str], answers: Iterable[str], classes: Iterable[str]) -> "Vocabulary":
         """This vocabulary, followed by whatever it lacks."""
         words = {word for question in set(questions) for word in split_words(question)}
         return Vocabulary(
             words=self.words + tuple(sorted(words - set(self.words))),
             answers=self.answers + tuple(sorted(set(answers) - set(self.answers))),
-            classes=self.classes,
+            classes=self.classes + tuple(sorted(set(classes) - set(self.classes))),
         )
 
     def encode(self, questions: Sequence[str]) -> NDArray[np.int64]:

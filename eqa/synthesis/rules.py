@@ -1,160 +1,139 @@
-"""The rule-based furnisher: each category says where it goes, and a spot is tried until one is clear."""
+"""The rule-based furnisher: each category says where it goes and with what, and spots are tried until one is clear."""
 
-from dataclasses import dataclass
 from random import Random
+from typing import Any
 
-import numpy as np
+from eqa.house.catalogue import Catalogue, Category, style_of
+from eqa.house.model import House, Object
+from eqa.synthesis.company import spots_by
+from eqa.synthesis.room_space import FLAT_M, RoomSpace, Size, Spot, Volume
 
-from eqa.house.catalogue import Category, catalogue, style_of
-from eqa.house.model import House, Object, Room
-from eqa.house.plan import facing, to_world
-from eqa.synthesis.floor_plan import WALL_M, Rect
-
-_TRIES = 25
-_DOOR_CLEARANCE_M = 0.8
-_FRONT_CLEARANCE_M = 0.6
-_YAWS = (0, 90, 180, 270)
-
-Size = tuple[float, float, float]
-
-
-@dataclass(frozen=True)
-class _Volume:
-    rect: Rect
-    bottom_m: float
-    top_m: float
-
-    def overlaps(self, other: "_Volume") -> bool:
-        return self.bottom_m < other.top_m and other.bottom_m < self.top_m and self.rect.overlaps(other.rect)
+_ESSENTIAL = 0.85
+_TRIES, _ESSENTIAL_TRIES = 8, 60
+_FRONT_CLEARANCE_M, _WALKWAY_M = 0.6, 0.35
+# A room of this area gets each category with its listed chance. Larger rooms get more.
+_USUAL_M2 = 20
+_PLACES = ("wall", "middle", "window", "hung", "ceiling", "on")
+_LOWEST_OVERHEAD_M = 2.0
 
 
-def furnish(house: House, rng: Random) -> House:
-    """Fill the rectangular rooms of an empty house."""
-    objects = [obj for room in house.rooms for obj in _Furnisher(house, room, rng).fill()]
-    return house.model_copy(update={"objects": tuple(objects)})
+def furnish(house: House, catalogue: Catalogue, rng: Random) -> House:
+    """Fill the rectangular rooms of an empty house. A living room stands in for a missing bedroom or kitchen."""
+    types = {room.type for room in house.rooms}
+    wishes = {name: _wishes(catalogue, name, {"bedroom", "kitchen"} - types) for name in types}
+    spaces = [RoomSpace(house, room, rng) for room in house.rooms]
+    for space in spaces:
+        _Furnisher(space, wishes[space.room.type], catalogue, rng).fill()
+    return house.model_copy(update={"objects": tuple(obj for space in spaces for obj, _ in space.placed)})
+
+
+def _wishes(catalogue: Catalogue, room_type: str, missing: set[str]) -> dict[str, float]:
+    """Each category's chance: essentials first, then by place, and large before small."""
+    chances = {name: each.rooms[room_type] for name, each in catalogue.items() if room_type in each.rooms}
+    for other in sorted(missing) if room_type == "living room" else ():
+        chances |= {name: 1.0 for name, each in catalogue.items() if each.rooms.get(other, 0) >= _ESSENTIAL}
+
+    def urgency(name: str) -> tuple[bool, int, float]:
+        category = catalogue[name]
+        later = chances[name] < _ESSENTIAL or category.place not in ("wall", "middle")
+        return later, later * _PLACES.index(category.place), -category.size[0] * category.size[2]
+
+    return {name: chances[name] for name in sorted(chances, key=urgency)}
 
 
 class _Furnisher:
-    """One room as it fills up. `solid` is taken by objects; `kept_clear` may be shared but not built on."""
+    def __init__(self, space: RoomSpace, wishes: dict[str, float], catalogue: Catalogue, rng: Random) -> None:
+        self.space, self.wishes, self.catalogue, self.rng = space, wishes, catalogue, rng
+        self.present: set[str] = set()
+        self.surfaces: dict[str, list[tuple[Object, Spot]]] = {}
 
-    def __init__(self, house: House, room: Room, rng: Random) -> None:
-        self.room, self.rng = room, rng
-        self.inside = Rect.around(*room.outline).grown(-WALL_M / 2)
-        self.objects: list[Object] = []
-        self.solid: dict[str, _Volume] = {}
-        self.kept_clear = []
-        for opening in house.openings:
-            line = Rect.around(opening.start, opening.end)
-            across_m = 0.3 if opening.kind == "window" else _DOOR_CLEARANCE_M
-            dx, dz = (across_m, 0.1) if line.x0 == line.x1 else (0.1, across_m)
-            rect = Rect(line.x0 - dx, line.z0 - dz, line.x1 + dx, line.z1 + dz)
-            self.kept_clear.append(_Volume(rect, opening.bottom_m, opening.top_m))
+    def fill(self) -> None:
+        plenty = min(max(self.space.inside.area / _USUAL_M2, 1), 1.8)
+        for name, chance in self.wishes.items():
+            if name not in self.present and (chance >= _ESSENTIAL or self.rng.random() < min(chance * plenty, 0.85)):
+                self._place(name, _ESSENTIAL_TRIES if chance >= _ESSENTIAL else _TRIES)
 
-    def fill(self) -> list[Object]:
-        """The catalogue lists large furniture first, and supports before what stands on them."""
-        placers = {"wall": self._by_wall, "hung": self._by_wall, "middle": self._in_middle, "on": self._on_support}
-        for name, category in catalogue().items():
-            if self.rng.random() < category.rooms.get(self.room.type, 0):
-                draft = self._draft(name, category)
-                for _ in range(_TRIES):
-                    if placers[category.place](draft, category):
-                        break
-        return self.objects
-
-    def _draft(self, name: str, category: Category) -> Object:
-        width, height, depth = (round(side * self.rng.uniform(0.9, 1.1), 3) for side in category.size)
-        # Styles with a footprint of their own are shaped to fit a corner, which only importers know of.
-        styles = [style for style, parts in category.styles.items() if not any("foot" in part for part in parts)]
-        return Object(
-            id="draft",
-            category=name,
-            color=self.rng.choice(category.colors) if category.colors else None,
-            room=self.room.id,
-            center=(0, 0, 0),
-            size=(width, height, depth),
-            style=self.rng.choice(styles),
+    def _size(self, category: Category) -> Size:
+        """Large furniture varies most in its width."""
+        width, height, depth = category.size
+        scale, stretch = self.rng.uniform(0.92, 1.08), self.rng.uniform(0.85, 1.15) if width > 0.8 else 1
+        return (
+            round(width * scale * stretch, 3),
+            round(height * self.rng.uniform(0.94, 1.06), 3),
+            round(depth * scale, 3),
         )
 
-    def _by_wall(self, draft: Object, category: Category) -> bool:
-        yaw = self.rng.choice(_YAWS)
-        x, z = self._spot(draft.size, yaw, margin_m=0.02)
-        sin, cos = facing(yaw)
-        off_wall_m = draft.size[2] / 2 + (0.002 if category.place == "hung" else 0.03)
-        if sin:
-            x = (self.inside.x0 if sin > 0 else self.inside.x1) + sin * off_wall_m
-        else:
-            z = (self.inside.z0 if cos > 0 else self.inside.z1) + cos * off_wall_m
-        bottom_m = self.rng.uniform(1.15, 1.4) if category.place == "hung" else 0
-        obj = _moved(draft, x, bottom_m, z, yaw)
-        ahead_m = (draft.size[2] + _FRONT_CLEARANCE_M) / 2 + 0.01
-        front = _rect(x + sin * ahead_m, z + cos * ahead_m, (draft.size[0], 0, _FRONT_CLEARANCE_M), yaw)
-        return self._add([obj], _Volume(front, bottom_m, obj.top_m))
+    def _place(self, name: str, tries: int) -> None:
+        category, space = self.catalogue[name], self.space
+        size = self._size(category)
+        if category.place == "on":
+            return self._on_support(name, category, size)
+        if category.place == "window":
+            return self._at_window(name, size)
+        if category.place == "ceiling":
+            size = (size[0], round(min(size[1], space.height_m - _LOWEST_OVERHEAD_M), 3), size[2])
+        for _ in range(0 if category.place == "ceiling" and space.room.outdoor else tries):
+            spot, clearance = self._propose(category, size)
+            if space.fits(spot, clearance):
+                return self._add(spot, name, clearance)
 
-    def _in_middle(self, draft: Object, category: Category) -> bool:
-        yaw = self.rng.choice(_YAWS)
-        x, z = self._spot(draft.size, yaw, margin_m=0.95)
-        group = [_moved(draft, x, 0, z, yaw)]
-        if category.seats:
-            seat = self._draft(category.seats, catalogue()[category.seats])
-            for across in self.rng.choice(((0.0,), (-0.23, 0.23))):
-                for side in (1, -1):
-                    local = np.array([across * draft.size[0], side * ((draft.size[2] + seat.size[2]) / 2 + 0.03)])
-                    seat_x, seat_z = to_world(group[0], local).tolist()
-                    group.append(_moved(seat, seat_x, 0, seat_z, (yaw + 90 + 90 * side) % 360))
-        around = Rect.around(*(corner for obj in group for corner in _volume(obj).rect.corners))
-        return self._add(group, _Volume(around.grown(0.35), 0, 1))
+    def _propose(self, category: Category, size: Size) -> tuple[Spot, Volume | None]:
+        """A spot, and the space that must stay free around it."""
+        space = self.space
+        if category.place == "ceiling":
+            return space.anywhere(size, 0.8, space.height_m - size[1]), None
+        if category.place == "middle":
+            margin_m = _WALKWAY_M + 0.5 * any(where == "around" for _, where, _ in category.company)
+            spot = space.anywhere(size, margin_m)
+            around = (size[0] + 2 * _WALKWAY_M, min(size[1], 1), size[2] + 2 * margin_m)
+            return spot, spot.offset(0, 0, around).volume if size[1] >= FLAT_M else None
+        bottom_m = category.hang_m + self.rng.uniform(0, 0.1) if category.place == "hung" else 0
+        spot = space.backed(space.anywhere(size, 0.02, bottom_m))
+        ahead_m = (size[2] + _FRONT_CLEARANCE_M) / 2 + 0.01
+        return spot, spot.offset(0, ahead_m, (size[0], size[1], _FRONT_CLEARANCE_M), bottom_m).volume
 
-    def _on_support(self, draft: Object, category: Category) -> bool:
-        supports = [obj for obj in self.objects if obj.category in category.supports]
-        if not supports:
-            return False
-        support = self.rng.choice(supports)
-        tops = style_of(support).boxes(support.size, "top")
-        low, high = tops[self.rng.randrange(len(tops))].tolist()
-        width, height, depth = draft.size
-        headroom_m = min((box[0, 1] - high[1] for box in tops if box[0, 1] > high[1]), default=np.inf)
-        if high[0] - low[0] < width or high[2] - low[2] < depth or headroom_m < height:
-            return False
-        local = [
-            self.rng.uniform(low[axis] + side / 2, high[axis] - side / 2) for axis, side in ((0, width), (2, depth))
-        ]
-        x, z = to_world(support, np.array(local)).tolist()
-        obj = _moved(draft, x, support.center[1] + high[1], z, support.yaw_deg)
-        return self._add([obj.model_copy(update={"support": support.id})], None)
-
-    def _spot(self, size: Size, yaw: float, margin_m: float) -> tuple[float, float]:
-        half, space = _rect(0, 0, size, yaw), self.inside.grown(-margin_m)
-        x = self.rng.uniform(space.x0 + half.x1, space.x1 - half.x1)
-        return x, self.rng.uniform(space.z0 + half.z1, space.z1 - half.z1)
-
-    def _add(self, group: list[Object], clearance: _Volume | None) -> bool:
-        """Put objects in the room if they, and the space that they need around them, are clear."""
-        solid = [volume for name, volume in self.solid.items() if name != group[0].support]
-        blocking = solid + [volume for volume in self.kept_clear if group[0].support is None or volume.bottom_m > 0]
-        volumes = [_volume(obj) for obj in group]
-        outside = any(not self.inside.contains(volume.rect) for volume in volumes)
-        if outside or any(volume.overlaps(other) for volume in volumes for other in blocking):
-            return False
+    def _add(self, spot: Spot, name: str, clearance: Volume | None = None, looks: dict[str, Any] | None = None) -> None:
+        """Put an object in the room, then its company, and only then claim the space around it."""
+        obj = self.space.add(spot, looks or self.catalogue.looks(name, self.rng))
+        self.present.add(name)
+        self.surfaces.setdefault(name, []).append((obj, spot))
+        for other, where, chance in self.catalogue[name].company:
+            repeats = where in ("around", "sides", "seat") and not self.catalogue[other].company
+            if other in self.wishes and (repeats or other not in self.present) and self.rng.random() < chance:
+                size, alike = self._size(self.catalogue[other]), self.catalogue.looks(other, self.rng)
+                for near in spots_by(spot, where, size, self.catalogue[other], self.space, self.rng):
+                    if self.space.fits(near):
+                        self._add(near, other, looks=alike)
+                        if where not in ("around", "sides"):
+                            break
         if clearance:
-            if any(clearance.overlaps(other) for other in solid):
-                return False
-            self.kept_clear.append(clearance)
-        for obj, volume in zip(group, volumes, strict=True):
-            name = f"{self.room.id}-{len(self.objects)}"
-            self.objects.append(obj.model_copy(update={"id": name}))
-            self.solid[name] = volume
-        return True
+            self.space.kept_clear.append(clearance)
 
+    def _at_window(self, name: str, size: Size) -> None:
+        if self.space.windows:
+            window = self.rng.choice(self.space.windows)
+            size = (round(window.size[0] + 0.45, 3), round(window.size[1] + 0.15, 3), size[2])
+            spot = self.space.backed(window.offset(0, 0, size, window.bottom_m))
+            in_the_way = self.space.solid + self.space.doors
+            if self.space.inside.contains(spot.volume.rect) and not spot.volume.meets(in_the_way):
+                self._add(spot, name)
 
-def _moved(obj: Object, x: float, bottom_m: float, z: float, yaw_deg: float) -> Object:
-    center = (round(x, 4), round(bottom_m + obj.size[1] / 2, 4), round(z, 4))
-    return obj.model_copy(update={"center": center, "yaw_deg": float(yaw_deg)})
-
-
-def _rect(x: float, z: float, size: Size, yaw_deg: float) -> Rect:
-    across, along = (size[0], size[2]) if yaw_deg % 180 == 0 else (size[2], size[0])
-    return Rect(x - across / 2, z - along / 2, x + across / 2, z + along / 2)
-
-
-def _volume(obj: Object) -> _Volume:
-    return _Volume(_rect(obj.center[0], obj.center[2], obj.size, obj.yaw_deg), obj.bottom_m, obj.top_m)
+    def _on_support(self, name: str, category: Category, size: Size) -> None:
+        supports = [each for other in category.supports for each in self.surfaces.get(other, ())]
+        for support, base in self.rng.choices(supports, k=3) if supports else ():
+            tops = style_of(support).boxes(support.size, "top").tolist()
+            if not tops:
+                continue
+            (x0, _, z0), (x1, top_m, z1) = self.rng.choice(tops)
+            headroom_m = min((low[1] - top_m for low, _ in tops if low[1] > top_m), default=size[1])
+            if x1 - x0 < size[0] or z1 - z0 < size[2] or headroom_m < size[1]:
+                continue
+            x, z = (
+                self.rng.uniform(x0 + size[0] / 2, x1 - size[0] / 2),
+                self.rng.uniform(z0 + size[2] / 2, z1 - size[2] / 2),
+            )
+            spot = base.offset(x, z, size, support.center[1] + top_m)
+            others = [volume for volume in self.space.solid if volume != base.volume]
+            if spot.volume.top_m < self.space.height_m and not spot.volume.meets(others):
+                self.space.add(spot, self.catalogue.looks(name, self.rng), support.id)
+                return

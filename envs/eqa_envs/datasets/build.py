@@ -9,12 +9,12 @@ from random import Random
 
 import numpy as np
 
+from eqa.compiled import usable_cores
 from eqa.errors import InputError
 from eqa.files import digest, output_folder
 from eqa.house.store import load_house, save_house
 from eqa.questions.balance import remove_peaks
 from eqa.questions.vocabulary import base_vocabulary
-from eqa_envs.compiled import usable_cores
 from eqa_envs.datasets.dataset import Description, HouseEntry
 from eqa_envs.datasets.staging import stage_questions
 from eqa_envs.questions import Question
@@ -63,12 +63,14 @@ def build_dataset(
         questions = remove_peaks(marked, rng)
         if not questions:
             raise InputError("every question's answer could be guessed from its wording; add more houses")
-        used, entries = {question.house for question in questions}, []
+        used, entries, classes = {question.house for question in questions}, [], set[str]()
         for house in staged:
             if house.house_id not in used:
                 skipped.append(f"{house.file}: all its answers could be guessed from the wording")
                 continue
-            content = digest(save_house(load_house(house.file), folder / "houses").read_bytes())
+            loaded = load_house(house.file)
+            classes.update(obj.category for obj in loaded.objects)
+            content = digest(save_house(loaded, folder / "houses").read_bytes())
             split = splits[house.layout_key]
             entries.append(HouseEntry(id=house.house_id, split=split, layout_key=house.layout_key, digest=content))
         description = Description(
@@ -76,7 +78,9 @@ def build_dataset(
             camera=camera,
             question_count=len(questions),
             houses=tuple(entries),
-            vocabulary=base_vocabulary().extended((q.question for q in questions), (q.answer for q in questions)),
+            vocabulary=base_vocabulary().extended(
+                (q.question for q in questions), (q.answer for q in questions), classes
+            ),
         )
         with (folder / "questions.jsonl").open("wb") as file:
             file.writelines(question.model_dump_json().encode() + b"\n" for question in questions)

@@ -118,7 +118,7 @@ class Dataset:
         return digest(_read(self.folder / "dataset.json") + _read(self.folder / "questions.jsonl"))
 
     def _make_scene(self, number: int) -> Scene:
-        return make_scene(self.house(self.description.houses[number].id))
+        return make_scene(self.house(self.description.houses[number].id), self.vocabulary.classes)
 
     def _read_questions(self, path: Path) -> tuple[Question, ...]:
         questions, answers = [], set(self.vocabulary.answers)

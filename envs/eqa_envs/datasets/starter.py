@@ -3,14 +3,15 @@
 import logging
 import tempfile
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 from filelock import FileLock
 
-from eqa.files import cache_folder
+from eqa.compiled import source_digest
+from eqa.files import cache_folder, digest
 from eqa.house.store import save_house
 from eqa.synthesis.generate import generate_house
-from eqa_envs.compiled import source_digest
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 
@@ -22,8 +23,14 @@ logger = logging.getLogger(__name__)
 def open_dataset(dataset: Dataset | Path | str | None) -> Dataset:
     """The dataset itself, the one in a folder, or for None the starter set."""
     if dataset is None:
-        return _starter(cache_folder() / source_digest() / "starter")
+        return _starter(cache_folder() / "starter" / _version())
     return dataset if isinstance(dataset, Dataset) else Dataset(dataset)
+
+
+@cache
+def _version() -> str:
+    data = (files("eqa") / name for name in ("house/catalogue.toml", "house/rooms.toml", "questions/vocabulary.json"))
+    return digest(b"".join(path.read_bytes() for path in data) + source_digest(__name__).encode())
 
 
 @cache
@@ -32,5 +39,7 @@ def _starter(folder: Path) -> Dataset:
     with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory() as houses:
         if not (folder / "dataset.json").exists():
             logger.warning("eqa: compiling the simulator and building the starter dataset; this happens once")
-            build_dataset([save_house(generate_house(_SEED, index), houses) for index in range(_HOUSES)], folder)
+            build_dataset(
+                [save_house(generate_house(_SEED, index, "small"), houses) for index in range(_HOUSES)], folder
+            )
     return Dataset(folder)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqa_envs.compiled import inlined, kernel, routine
+from eqa.compiled import inlined, kernel, routine
 from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
 from eqa_envs.navigation.motion import (
     DIRECTIONS,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from eqa_envs.compiled import inlined, routine
+from eqa.compiled import inlined, routine
 from eqa_envs.render.culling import Lens
 from eqa_envs.render.raster import make_canvas
 from eqa_envs.scenes import OPEN

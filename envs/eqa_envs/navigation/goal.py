@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from eqa.compiled import inlined, routine
 from eqa.house.free_space import CELL_M
-from eqa_envs.compiled import inlined, routine
 from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
 from eqa_envs.navigation.motion import cell_at
 from eqa_envs.navigation.sight import SUCCESS_M, gap_m, target_of, wanted_places

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from eqa.compiled import inlined
 from eqa.house.free_space import CELL_M
 from eqa.house.plan import facing
-from eqa_envs.compiled import inlined
 from eqa_envs.render.culling import View
 
 MOVES = ("forward", "left", "right", "stop")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from eqa_envs.compiled import inlined, routine
+from eqa.compiled import inlined, routine
 from eqa_envs.navigation.motion import heading_toward, view_from
 from eqa_envs.questions import MAX_OBJECTS
 from eqa_envs.render.camera import Camera

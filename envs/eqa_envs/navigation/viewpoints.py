@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eqa.compiled import kernel
 from eqa.house.free_space import CELL_M
-from eqa_envs.compiled import kernel
 from eqa_envs.navigation.geodesic import clear_field, make_scratch, spread
 from eqa_envs.navigation.goal import add_nearest_floor, cells_around
 from eqa_envs.navigation.sight import SUCCESS_M, fewest_pixels, gap_m, heading_to, seen_pixels, target_of

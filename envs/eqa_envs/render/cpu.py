@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa_envs.compiled import in_slices, inlined, kernel
+from eqa.compiled import in_slices, inlined, kernel
+from eqa.house.textures import LEVELS, SIDE, SIDE_BITS, TEXEL_OFFSET, TEXELS_PER_M, texels
 from eqa_envs.navigation.motion import view_from
-from eqa_envs.render.camera import Camera
+from eqa_envs.render.camera import FAR_M, Camera
 from eqa_envs.render.culling import Lens, View, find_horizon, make_lens, whole_frame
 from eqa_envs.render.frames import PIXEL_SENSORS, Frames, blank_frames
 from eqa_envs.render.lanes import (
@@ -25,7 +26,6 @@ from eqa_envs.render.lanes import (
 )
 from eqa_envs.render.packing import AXIS_SHIFT, INSTANCE_SHIFT, PATTERN_SHIFT
 from eqa_envs.render.raster import INVERSE_DEPTH, LABELS, PAINTS, Canvas, draw, make_canvas
-from eqa_envs.render.textures import LEVELS, SIDE, SIDE_BITS, TEXEL_OFFSET, TEXELS_PER_M, texels
 from eqa_envs.scenes import Scenes, geometry_at
 
 _NOT_WANTED: Frames = {name: np.empty((1, 0), dtype) for name, (dtype, _) in PIXEL_SENSORS.items()}
@@ -82,7 +82,7 @@ def _render(
                     color = _shade(paint, depth_m, load(lens.ray_x[strip]), lens.ray_y[row], view, lens, atlas)
                     store_low_bytes(rgb[index, 3 * at :], color, 3)
                 if depth.size:
-                    store_low_bytes(depth[index, at:], where(label == 0, 0.0, depth_m), 4)
+                    store_low_bytes(depth[index, at:], least(depth_m, FAR_M), 4)
                 if semantic.size:
                     store_low_bytes(semantic[index, at:], label, 2)
                 if instance.size:
@@ -96,13 +96,14 @@ def _shade(paint: Lanes, depth_m: Lanes, ray_x: Lanes, ray_y: float, view: View,
     if not bits(pattern > 0):
         return paint
     axis, reach = paint >> AXIS_SHIFT, depth_m * TEXELS_PER_M
-    x = reach * (view.sin - ray_x * view.cos) + (view.x * TEXELS_PER_M + TEXEL_OFFSET)
+    toward_x, toward_z = view.sin - ray_x * view.cos, view.cos + ray_x * view.sin
+    x = reach * toward_x + (view.x * TEXELS_PER_M + TEXEL_OFFSET)
     y = reach * ray_y + (lens.height_m * TEXELS_PER_M + TEXEL_OFFSET)
-    z = reach * (view.cos + ray_x * view.sin) + (view.z * TEXELS_PER_M + TEXEL_OFFSET)
+    z = reach * toward_z + (view.z * TEXELS_PER_M + TEXEL_OFFSET)
     u, v = truncate(where(axis == 0, z, x)), truncate(where(axis == 1, z, y))
-    # A pixel covers more of a floor, which it sees at a slant. A float's exponent is its logarithm.
-    covered = reach * (1.5 / lens.focal_px)
-    covered = where(axis == 1, covered * max(0.5 / max(abs(ray_y), 0.01), 1.0), covered)
+    # A pixel covers more texels of a face that it sees at a slant. A float's exponent is its logarithm.
+    head_on = where(axis == 1, ray_y, where(axis == 0, toward_x, toward_z))
+    covered = reach * (1.5 / lens.focal_px) / least(greatest(greatest(head_on, 0 - head_on), 0.01), 1.0)
     level = least(greatest((raw_bits(covered) >> 23) - 127, 0), LEVELS - 1)
     u, v = (u & (SIDE - 1)) >> level, (v & (SIDE - 1)) >> level
     gain = gather(atlas, ((((pattern * LEVELS + level) << SIDE_BITS) + v) << SIDE_BITS) + u) + 1

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa_envs.compiled import inlined, routine
+from eqa.compiled import inlined, routine
 from eqa_envs.render.camera import FAR_M, NEAR_M, Camera
 from eqa_envs.render.lanes import WIDTH, bits, greatest, load, store, where
 from eqa_envs.render.packing import Geometry

@@ -20,7 +20,7 @@ class Renderer(Protocol):
     def render(self, poses: NDArray[np.void], sensors: tuple[str, ...]) -> Frames:
         """New arrays (poses, height, width[, 3]) of each sensor, for an array of `POSE` in loaded houses.
 
-        Where nothing is drawn, as past a missing wall, every sensor is zero.
+        Where nothing is drawn there is sky, whose ids are 0 and whose depth is `FAR_M`.
         """
 
     def close(self) -> None:

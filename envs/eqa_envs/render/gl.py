@@ -12,11 +12,13 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from eqa.compiled import kernel
 from eqa.errors import InputError
-from eqa_envs.compiled import kernel
+from eqa.house import textures
+from eqa.house.shell import SKY_RGB
 from eqa_envs.navigation.motion import view_from
 from eqa_envs.render import camera as optics
-from eqa_envs.render import packing, textures
+from eqa_envs.render import packing
 from eqa_envs.render.culling import Lens, find_horizon, make_lens, may_be_seen, whole_frame
 from eqa_envs.render.frames import PIXEL_SENSORS, Frames, blank_frames
 from eqa_envs.render.gl_context import check_not_forked, create_context
@@ -49,6 +51,7 @@ class GlRenderer:
         size = (camera.width, camera.height * self._views)
         targets = [context.renderbuffer(size, 4 if n == 3 else n, dtype=kind) for n, kind in _ATTACHMENTS.values()]
         self._framebuffer = context.framebuffer(targets, context.depth_renderbuffer(size))
+        self._sky = context.framebuffer(targets[0]), context.framebuffer(targets[1])
         atlas = np.ascontiguousarray(textures.texels().transpose(0, 2, 1, 3))
         texture = context.texture((textures.LEVELS * textures.SIDE, len(atlas) * textures.SIDE), 1, atlas, dtype="u1")
         texture.use(1)
@@ -110,8 +113,11 @@ class GlRenderer:
         self._instances.orphan(max(count, 1) * _INSTANCE.itemsize)
         self._instances.write(instances[:count].view(np.uint8))
         self._blocks.use(0)
-        self._framebuffer.use()
         self._framebuffer.clear()
+        self._sky[0].clear(SKY_RGB[0] / 255, SKY_RGB[1] / 255, SKY_RGB[2] / 255)
+        self._sky[1].clear(optics.FAR_M)
+        # Last, since clearing a framebuffer that has no depth turns depth writes off.
+        self._framebuffer.use()
         self._faces.render(moderngl.TRIANGLES, vertices=6 * WIDTH, instances=count)
 
     def _read(self, frames: Frames, views: int) -> None:

@@ -4,16 +4,18 @@ Faces are kept in blocks of sixteen, one lane each, and consecutive blocks form 
 culled as a whole. Positions are measured from the origin of the house's free-space grid.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa.house.mesh import Mesh, object_mesh, shell_meshes
+from eqa.house.mesh import object_meshes
 from eqa.house.model import House
-from eqa.questions.vocabulary import base_vocabulary, translate
+from eqa.house.shell import build_shell
+from eqa.house.textures import PATTERNS
+from eqa.questions.vocabulary import translate
 from eqa_envs.render.lanes import WIDTH
-from eqa_envs.render.textures import PATTERNS
 
 # Rows of a block: x, y and z of four corners, then the normal, then two rows of int32 bits.
 NORMAL, PAINT, LABEL, BLOCK_ROWS = 12, 15, 16, 17
@@ -24,7 +26,9 @@ INSTANCE_SHIFT = 16
 
 CLUSTER = np.dtype([("center", "f4", 3), ("half", "f4", 3), ("first", "i4"), ("stop", "i4")])
 
-_LIGHT = np.array([0.10, 0.14, 0.05])
+DIMMEST = 0.78
+"""The least light that any face gets."""
+_LIGHT = np.array([0.09, 0.12, 0.045])
 
 
 class Geometry(NamedTuple):
@@ -35,11 +39,10 @@ class Geometry(NamedTuple):
     walls: NDArray[np.float32]  # (walls, 4): x and z of both ends of each floor-to-ceiling face
 
 
-def pack(house: House, origin: tuple[float, float]) -> Geometry:
-    """Mesh, light and pack a house."""
-    shell, walls = shell_meshes(house)
-    hidden = Mesh(np.zeros((0, 4, 3)), np.zeros((0, 3)), "unknown")
-    meshes = [hidden if obj.enclosed else object_mesh(obj) for obj in house.objects] + shell
+def pack(house: House, origin: tuple[float, float], classes: Sequence[str]) -> Geometry:
+    """Mesh, light and pack a house. Semantic ids are positions in `classes`."""
+    shell = build_shell(house)
+    meshes = object_meshes(house) + shell.meshes
     faces = np.concatenate([mesh.faces for mesh in meshes]) - (origin[0], 0, origin[1])
     owner = np.repeat(np.arange(len(meshes)), [len(mesh.faces) for mesh in meshes])
     normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
@@ -49,7 +52,7 @@ def pack(house: House, origin: tuple[float, float]) -> Geometry:
 
     rgb = np.concatenate([mesh.rgb for mesh in meshes])[real]
     patterns = np.array([PATTERNS.index(mesh.pattern) for mesh in meshes])
-    labels = translate([mesh.label for mesh in meshes], base_vocabulary().classes)
+    labels = translate([mesh.label for mesh in meshes], classes)
     labels[: len(house.objects)] |= np.arange(1, len(house.objects) + 1) << INSTANCE_SHIFT
     words = np.stack([_paint(rgb, normals, patterns[owner]), labels[owner]], axis=1).astype(np.int32)
     floats = np.concatenate([faces.reshape(-1, 12), normals], axis=1, dtype=np.float32)
@@ -66,7 +69,7 @@ def pack(house: House, origin: tuple[float, float]) -> Geometry:
     block, lane = np.divmod(np.arange(len(faces)) - starts[owner] + WIDTH * clusters["first"][owner], WIDTH)
     blocks = aligned_zeros((int(sizes.sum()), BLOCK_ROWS, WIDTH))
     blocks.view(np.int32)[block, :, lane] = np.concatenate([floats.view(np.int32), words], axis=1)
-    return Geometry(blocks, clusters, (walls - origin).reshape(-1, 4).astype(np.float32))
+    return Geometry(blocks, clusters, (shell.full_height - origin).reshape(-1, 4).astype(np.float32))
 
 
 def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
@@ -79,7 +82,7 @@ def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
 
 def _paint(rgb: NDArray[np.float64], normals: NDArray[np.float64], patterns: NDArray[np.int64]) -> NDArray[np.int64]:
     """Light comes mostly from above, and is weak enough that a colour keeps its name on every side."""
-    light = np.minimum(0.86 + (normals * _LIGHT).sum(axis=1) + 0.1 * np.maximum(-normals[:, 1], 0), 1.0)
+    light = np.clip(0.88 + (normals * _LIGHT).sum(axis=1) + 0.12 * np.maximum(-normals[:, 1], 0), DIMMEST, 1.0)
     red, green, blue = np.rint(rgb * light[:, None]).astype(np.int64).T
     axis = np.abs(normals).argmax(axis=1)
     return red | green << 8 | blue << 16 | patterns << PATTERN_SHIFT | axis << AXIS_SHIFT

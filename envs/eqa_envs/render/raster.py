@@ -11,7 +11,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from eqa_envs.compiled import inlined, routine
+from eqa.compiled import inlined, routine
+from eqa.house.shell import SKY_RGB
 from eqa_envs.render.camera import FAR_M, NEAR_M
 from eqa_envs.render.culling import (
     SLACK,
@@ -37,6 +38,7 @@ from eqa_envs.render.packing import (
 
 # Layers of a canvas. The last two hold int32 bits.
 INVERSE_DEPTH, PAINTS, LABELS = 0, 1, 2
+_SKY = np.array([*SKY_RGB, 0], np.uint8).view(np.float32)[0]
 
 Corner = tuple[Lanes, Lanes, Lanes]
 
@@ -89,7 +91,7 @@ def draw(geometry: Geometry, view: View, lens: Lens, window: Window, canvas: Can
     for strip in range(window.left // WIDTH, (window.right + WIDTH - 1) // WIDTH):
         for row in range(window.top, window.bottom):
             store(canvas.pixels[strip, row, INVERSE_DEPTH], 1 / FAR_M)
-            store(canvas.pixels[strip, row, PAINTS], 0.0)
+            store(canvas.pixels[strip, row, PAINTS], _SKY)
             store(canvas.pixels[strip, row, LABELS], 0.0)
     for cluster in range(len(geometry.clusters)):
         if may_be_seen(geometry, cluster, view, lens, window, canvas.horizon):

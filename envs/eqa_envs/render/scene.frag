@@ -5,7 +5,7 @@ uniform usampler2D atlas;
 uniform float focal_px;
 
 in vec3 position;
-in vec2 up_and_depth;
+in vec4 sight;  // from the eye to the point, and its depth
 flat in int paint;
 flat in int label;
 
@@ -15,15 +15,15 @@ layout(location = 2) out int semantic;
 layout(location = 3) out int instance;
 
 void main() {
-    depth = up_and_depth.y;
+    depth = sight.w;
     semantic = label & ((1 << INSTANCE_SHIFT) - 1);
     instance = label >> INSTANCE_SHIFT;
 
     int pattern = (paint >> PATTERN_SHIFT) & 15;
     int axis = paint >> AXIS_SHIFT;
     vec2 uv = vec2(axis == 0 ? position.z : position.x, axis == 1 ? position.z : position.y);
-    float covered = depth * TEXELS_PER_M * 1.5 / focal_px;
-    if (axis == 1) covered *= max(0.5 / max(abs(up_and_depth.x / depth), 0.01), 1.0);
+    float head_on = abs(sight[axis]) / depth;
+    float covered = depth * TEXELS_PER_M * 1.5 / focal_px / clamp(head_on, 0.01, 1.0);
     int level = clamp((floatBitsToInt(covered) >> 23) - 127, 0, LEVELS - 1);
     ivec2 texel = (ivec2(uv * TEXELS_PER_M + TEXEL_OFFSET) & (SIDE - 1)) >> level;
     int gain = int(texelFetch(atlas, texel + ivec2(level, pattern) * SIDE, 0).r) + 1;

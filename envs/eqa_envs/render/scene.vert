@@ -13,7 +13,7 @@ in int slot;
 in vec4 view;  // x, z, and the sine and cosine of the yaw
 
 out vec3 position;
-out vec2 up_and_depth;
+out vec4 sight;
 flat out int paint;
 flat out int label;
 
@@ -33,9 +33,9 @@ void main() {
     vec2 offset = position.xz - view.xy;
     float right = offset.y * view.z - offset.x * view.w;
     float depth = offset.x * view.z + offset.y * view.w;
-    up_and_depth = vec2(position.y - eye_m, depth);
+    sight = vec4(offset.x, position.y - eye_m, offset.y, depth);
 
-    vec2 clip = vec2(right, -up_and_depth.x) * 2.0 * focal_px / frame_px;
+    vec2 clip = vec2(right, -sight.y) * 2.0 * focal_px / frame_px;
     gl_ClipDistance[0] = depth - clip.y;
     gl_ClipDistance[1] = depth + clip.y;
     float stacked = (clip.y + depth * (2.0 * float(slot) + 1.0 - views)) / views;

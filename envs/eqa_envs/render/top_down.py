@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from eqa.house.catalogue import COLORS, TRIMS
+from eqa.house.colors import COLORS, TRIMS
 from eqa.house.model import House
 from eqa.house.plan import facing, footprint, opening_shapes
 
@@ -16,6 +16,7 @@ Image = NDArray[np.uint8]
 _INK = (45, 45, 52)
 _OPENINGS = {"doorway": (238, 234, 226), "closed door": (165, 110, 60), "window": (110, 180, 250)}
 _FRACTION_BITS = 4
+_OVERHEAD_M = 1.9
 
 
 class TopDownMap:
@@ -28,15 +29,18 @@ class TopDownMap:
         self.image: Image = np.full((height, width, 3), 255, np.uint8)
         for room in house.rooms:
             self._fill(room.outline, [(channel + 2 * 255) // 3 for channel in room.floor.rgb])
-        for obj in sorted(house.objects, key=lambda obj: obj.bottom_m):
-            for corners in () if obj.enclosed else footprint(obj):
+        for obj in sorted(house.objects, key=lambda obj: obj.top_m):
+            for corners in () if obj.enclosed or obj.bottom_m > _OVERHEAD_M else footprint(obj):
                 self._fill(corners, COLORS[obj.color] if obj.color else TRIMS["metal"])
                 self._line(self.image, [*corners, corners[0]], (110, 110, 110), 1)
         for wall in house.walls:
             self._line(self.image, [wall.start, wall.end], _INK, max(2, round(wall.thickness_m * self._px_per_m)))
         for opening, shape in zip(house.openings, opening_shapes(house), strict=True):
             if not shape.is_empty:
-                self._fill(shapely.get_coordinates(shape.buffer(1.5 / self._px_per_m)), _OPENINGS[opening.kind])
+                self._fill(
+                    shapely.get_coordinates(shape.buffer(1.5 / self._px_per_m)),
+                    _OPENINGS[opening.kind] if opening.kind != "doorway" or not opening.bottom_m else (170, 170, 175),
+                )
         for room in house.rooms:
             self._label(room.type, room.polygon.representative_point().coords[0])
 

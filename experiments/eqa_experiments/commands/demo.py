@@ -26,7 +26,7 @@ def demo(out: Path = Path("out/demo"), seed: int = 0) -> Result:
     """
     at_least(0, seed=seed)
     if not (out / "dataset" / "dataset.json").exists():
-        houses.generate(out / "houses", _HOUSES, seed)
+        houses.generate(out / "houses", _HOUSES, seed, "small")
         dataset.build(out / "houses", out / "dataset", seed)
     data = Dataset(out / "dataset")
     training.train(data, out / "run", PRESETS["demo"].model_copy(update={"seed": seed}))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tyro.conf import Positional
 
 from eqa.errors import InputError
 from eqa.formats.procthor import SUFFIXES, read_procthor
 from eqa.formats.procthor_assets import Assets, load_assets
+from eqa.house.catalogue import load_catalogue
 from eqa.house.free_space import free_space
 from eqa.house.model import UNKNOWN, House
 from eqa.house.store import find_files, load_house, save_house
@@ -18,7 +19,13 @@ from eqa_experiments.console import Result, at_least, complain, progress, table
 _OBJECT_FIELDS = {"id", "category", "color", "room", "center", "size", "yaw_deg", "support"}
 
 
-def generate(out: Path, count: int = 100, seed: int = 0) -> Result:
+def generate(
+    out: Path,
+    count: int = 100,
+    seed: int = 0,
+    size: Literal["any", "studio", "small", "medium", "large"] = "any",
+    catalogue: Path | None = None,
+) -> Result:
     """Make furnished houses. The same seed gives the same files.
 
     Example: eqa houses generate --count 200 --seed 1 --out houses
@@ -27,11 +34,14 @@ def generate(out: Path, count: int = 100, seed: int = 0) -> Result:
         out: The folder to add them to.
         count: How many to make.
         seed: Which series of houses to make.
+        size: 28-48 m², 70-140, 140-300, or the original's 300-800. `any` mixes them.
+        catalogue: A TOML file of your own categories, to add to ours.
     """
     at_least(1, count=count)
+    categories = load_catalogue(catalogue)
     with progress("Generating houses", count) as advance:
         for index in range(count):
-            save_house(generate_house(seed, index), out)
+            save_house(generate_house(seed, index, size, categories), out)
             advance()
     return Result({"houses": count, "out": str(out)}, [f"Wrote {count} houses to {out}"])
 

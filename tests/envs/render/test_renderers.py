@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from builders import thing, two_rooms
-from eqa.house.catalogue import COLORS
+from eqa.house.colors import COLORS
 from eqa.house.free_space import CELL_M
-from eqa.house.mesh import object_mesh, shell_meshes
+from eqa.house.mesh import object_mesh
+from eqa.house.shell import build_shell
 from eqa.questions.vocabulary import base_vocabulary
 from eqa_envs.render.backends import make_renderer
-from eqa_envs.render.camera import Camera
+from eqa_envs.render.camera import FAR_M, Camera
 from eqa_envs.render.frames import PIXEL_SENSORS, POSE
 from eqa_envs.scenes import Scenes
 
@@ -41,15 +42,15 @@ def render(backend, scenes, camera, poses, sensors=ALL, batch=64, threads=1):
 
 def ray_cast(house, camera, x, z, yaw_deg):
     """Möller-Trumbore in float64 against every triangle, with no packing and no culling of any kind."""
-    meshes = [(object_mesh(obj), n) for n, obj in enumerate(house.objects, 1)] + [
-        (m, 0) for m in shell_meshes(house)[0]
+    meshes = [(object_mesh(obj, {}), n) for n, obj in enumerate(house.objects, 1)] + [
+        (m, 0) for m in build_shell(house).meshes
     ]
     yaw, up = np.radians(yaw_deg), np.array([0.0, 1, 0])
     ahead = np.array([np.sin(yaw), 0, np.cos(yaw)])
     pixel = 2 * np.tan(np.radians(camera.fov_deg) / 2) / camera.width
     v, u = np.mgrid[: camera.height, : camera.width].reshape(2, -1, 1) + 0.5
     rays = ahead + (u - camera.width / 2) * pixel * np.cross(ahead, up) + (camera.height / 2 - v) * pixel * up
-    depth, (semantic, instance) = np.full(len(rays), np.inf), np.zeros((2, len(rays)), int)
+    depth, (semantic, instance) = np.full(len(rays), FAR_M), np.zeros((2, len(rays)), int)
     for mesh, number in meshes:
         a, b, c = np.concatenate([mesh.faces[:, [0, 1, 2]], mesh.faces[:, [0, 2, 3]]]).transpose(1, 0, 2)
         eye, normal = (x, camera.height_m, z) - a, np.cross(b - a, c - a)
@@ -57,7 +58,7 @@ def ray_cast(house, camera, x, z, yaw_deg):
             scale = -1 / (rays @ normal.T)
             s, t = rays @ np.cross(c - a, eye).T * scale, rays @ np.cross(eye, b - a).T * scale
             along = (eye * normal).sum(axis=1) * scale
-            hit = np.where((s >= 0) & (t >= 0) & (s + t <= 1) & (along > 0), along, np.inf).min(axis=1)
+            hit = np.where((s >= 0) & (t >= 0) & (s + t <= 1) & (along > 0), along, np.inf).min(1, initial=np.inf)
         nearer = hit < depth
         depth[nearer], semantic[nearer], instance[nearer] = hit[nearer], CLASSES.index(mesh.label), number
     arrays = {"depth": depth, "semantic": semantic, "instance": instance}
@@ -90,7 +91,8 @@ def test_the_renderers_draw_the_same_picture(gl, scenes, width, height):
     assert (np.abs(cpu["rgb"].astype(int) - gpu["rgb"]).max(axis=-1) <= 2).mean() >= 0.99
 
 
-def test_a_closed_house_has_no_cracks(scenes):
+def test_a_closed_house_has_no_cracks(houses):
+    scenes = Scenes.of(*(house for house in houses if not any(room.outdoor for room in house.rooms)))
     assert (render("cpu", scenes, Camera(), random_poses(scenes, 500), ("semantic",))["semantic"] == 0).mean() < 1e-5
 
 

@@ -5,10 +5,11 @@ Kernels allocate nothing, which lets them go without numba's reference counting.
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -24,7 +25,8 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     # numba reads the folder once, as it decorates.
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / source_digest() / "kernels")
+    folder = cache_folder() / "kernels" / source_digest(function.__module__)
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
@@ -42,11 +44,20 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def source_digest() -> str:
-    """Names what is cached after the code that made it. numba itself notices only edits to a kernel's own file."""
-    roots = (Path(str(files(package))) for package in ("eqa", "eqa_envs"))
-    sources = (path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".toml", ".json"))
-    return digest(b"".join(path.read_bytes() for path in sources))
+def source_digest(module: str) -> str:
+    """A digest of a module and all of ours that it imports. numba itself notices only edits to a kernel's own file."""
+    sources, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in sources:
+            sources[name] = _source(name)
+            waiting += re.findall(r"^(?:from|import) (eqa[\w.]*)", sources[name], re.MULTILINE)
+    return digest(repr(sorted(sources.items())).encode())
+
+
+@cache
+def _source(module: str) -> str:
+    spec = find_spec(module)
+    return Path(spec.origin).read_text(encoding="utf-8") if spec and spec.origin else ""
 
 
 def usable_cores() -> int:

@@ -51,6 +51,21 @@ def _pattern(name: str) -> NDArray[np.int64]:
             return 255 - 24 * (u // 8 % 2)
         case "plaster":
             return 255 - _noise(u // 2, v // 2, 8) - _noise((u + v // 2) % SIDE // 8, v // 8, 6)
+        case "parquet":
+            across = np.where((u // 32 + v // 32) % 2, u, v)
+            strips = 255 - _noise(across // 8, u // 32 * 4 + v // 32, 50) - _noise(u // 3, v // 3, 8)
+            return np.where(across % 8 == 0, strips - 35, strips)
+        case "checker":
+            return 255 - 75 * ((u // 16 + v // 16) % 2) - _noise(u // 2, v // 2, 5)
+        case "marble":
+            veins = np.abs((u + 2 * v + 3 * _noise(v // 4, u // 64, 3)) % 64 - 32) < 2
+            return np.where((u % 64 == 0) | (v % 64 == 0), 200, 255 - 20 * veins - _noise(u // 6, v // 4, 9))
+        case "concrete":
+            return 245 - _noise(u, v, 14) - _noise(u // 16, v // 16, 10) - 40 * ((u == 0) | (v == 0))
+        case "panels":
+            return np.where(u % 16 == 0, 190, 255 - _noise(u // 16, 0 * v, 22) - _noise(u, v // 32, 10))
+        case "dots":
+            return 255 - 38 * (((u + 8 * (v // 16)) % 16 - 8) ** 2 + (v % 16 - 8) ** 2 < 6)
     return np.full((SIDE, SIDE), 255)
 
 
