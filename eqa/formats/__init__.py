@@ -1,1 +1,1 @@
-"""Readers that turn other tools' house files into Houses."""
+"""Other tools' files, each to or from a House."""

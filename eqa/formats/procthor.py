@@ -1,15 +1,11 @@
-"""ProcTHOR houses: one a file, or one a line of `.jsonl` or `.jsonl.gz`.
+"""ProcTHOR houses.
 
 ProcTHOR's axes are left-handed, so x and yaw change sign here. Its meshes live inside Unity and
 its objects have no colour: each gets the catalogue's mesh and a colour drawn by seed.
 """
 
-import gzip
 import math
 import re
-import zlib
-from collections.abc import Iterator
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -18,13 +14,13 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
 from eqa.errors import InputError
-from eqa.files import MAX_DOCUMENT_BYTES, parse_json, read_json, validate
-from eqa.formats.procthor_assets import Assets, Vector, identify, rest_on, shrink_into
+from eqa.files import validate
+from eqa.formats.procthor_assets import Assets, Vector, identify, shrink_into
 from eqa.house.catalogue import catalogue
 from eqa.house.model import House, Object, Opening, Point, Room
 from eqa.house.rooms import room_looks
+from eqa.house.support import rest_on
 
-SUFFIXES = (".json", ".jsonl", ".jsonl.gz", ".json.gz")
 # The source's walls have no thickness, and its furniture stands right against them.
 _WALL_M = 0.02
 
@@ -73,45 +69,8 @@ class _House(_Source):
     objects: list[_Object] | None = None
 
 
-def read_procthor(path: Path, assets: Assets | None = None, seed: int = 0) -> Iterator[House | InputError]:
-    """Each house in a file, or the error that it gave; one bad line does not stop the rest."""
-    stem = re.sub(r"\.jsonl?(\.gz)?$", "", path.name, flags=re.IGNORECASE)
-    try:
-        if not path.name.lower().endswith((".jsonl", ".gz")):
-            yield convert(read_json(path), stem, str(path), assets, seed)
-            return
-        found = False
-        for number, line in _lines(path):
-            found = True
-            source = f"{path}, line {number}"
-            try:
-                yield convert(parse_json(line, source), f"{stem}-{number:05d}", source, assets, seed)
-            except InputError as error:
-                yield error
-        if not found:
-            raise InputError(f"{path}: the file is empty")
-    except InputError as error:
-        yield error
-
-
-def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), b""), start=1):
-                if len(line) > MAX_DOCUMENT_BYTES:
-                    raise InputError(f"{path}, line {number}: longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
-                if line.strip():
-                    yield number, line
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: unreadable or cut short ({error})") from error
-
-
 def convert(data: Any, house_id: str, source: str, assets: Assets | None = None, seed: int = 0) -> House:
     """One ProcTHOR document as a House. `source` names it in errors."""
-    if isinstance(data, dict) and data.get("format") == "eqa-house":
-        raise InputError(f"{source}: is an eqa house already, and needs no import")
-    if not isinstance(data, dict) or "rooms" not in data:
-        raise InputError(f'{source}: not a ProcTHOR house (it has no "rooms")')
     given = validate(_House, data, source)
     # Seeded by content, so that a renamed file gives the same house.
     rng = Random(f"{seed} {[room.floor_polygon for room in given.rooms]} {len(given.objects or ())}")

@@ -1,17 +1,16 @@
-"""What a ProcTHOR asset is, how large it is, and how it rests on the catalogue's furniture."""
+"""What a ProcTHOR asset is, and how large."""
 
 import re
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import shapely
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from eqa.files import read_json, validate
-from eqa.house.catalogue import catalogue, style_of
+from eqa.house.catalogue import catalogue
 from eqa.house.model import Object
-from eqa.house.plan import footprint_shape, to_local
+from eqa.house.plan import footprint_shape
 
 Size = tuple[float, float, float]
 Assets = dict[str, tuple[str, Size]]
@@ -19,9 +18,6 @@ Assets = dict[str, tuple[str, Size]]
 _FOOT_M = 0.3048
 _SHRINKINGS = sorted(product((1, 0.85, 0.7, 0.55, 0.4), repeat=2), key=lambda pair: -pair[0] * pair[1])
 _COUNTER_STYLES = {"l": "corner", "c": "horseshoe"}
-# Furniture with no doors or drawers: whatever it holds is in sight, however low it lies.
-_OPEN = {"bed", "sofa", "chair", "armchair", "bookshelf", "sink", "toilet"}
-_CONTAINERS = {"refrigerator", "box", "garbage can", "safe", "microwave", "laundry hamper"}
 
 
 class Vector(BaseModel):
@@ -72,20 +68,3 @@ def shrink_into(obj: Object, space: shapely.Geometry) -> Object:
         if space.contains(footprint_shape(smaller)):
             return smaller
     return obj
-
-
-def rest_on(obj: Object, parent: Object) -> Object:
-    """The object inside its parent, or set down on the nearest surface of the parent's new mesh."""
-    below_top = obj.bottom_m < parent.top_m - (0.02 if parent.category in _CONTAINERS else 0.12)
-    if parent.enclosed or (below_top and parent.category not in _OPEN):
-        return obj.model_copy(update={"support": parent.id, "enclosed": True})
-    tops = style_of(parent).boxes(parent.size, "top")
-    height_m = parent.top_m
-    if len(tops):
-        x, z = to_local(parent, obj.center[0], obj.center[2])
-        point = np.array([x, obj.bottom_m - parent.center[1], z])
-        nearest = np.clip(point, tops[:, 0], tops[:, 1])
-        nearest[:, 1] = tops[:, 1, 1]
-        height_m = parent.center[1] + float(nearest[np.linalg.norm(nearest - point, axis=1).argmin(), 1])
-    center = (obj.center[0], round(height_m + obj.size[1] / 2, 4), obj.center[2])
-    return obj.model_copy(update={"support": parent.id, "center": center})

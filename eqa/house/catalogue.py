@@ -33,6 +33,7 @@ class Category(Record):
     place: Literal["wall", "middle", "hung", "window", "ceiling", "on"] = "on"
     hang_m: float = Field(default=1.25, ge=0)
     rooms: dict[str, Chance] = Field(default_factory=dict)
+    most: int = Field(default=1, ge=1, le=10)
     supports: tuple[str, ...] = ()
     company: tuple[tuple[str, Where, Chance], ...] = ()
 

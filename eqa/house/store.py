@@ -13,8 +13,12 @@ from eqa.house.model import UNKNOWN, House
 
 def load_house(path: Path | str) -> House:
     """Read and check a house file."""
-    remedy = "convert other formats with `eqa houses import`"
-    house = validate_versioned(House, read_json(Path(path)), str(path), remedy)
+    return parse_house(read_json(Path(path)), str(path))
+
+
+def parse_house(data: object, source: str) -> House:
+    """Check the JSON document of a house file; `source` names it in errors."""
+    house = validate_versioned(House, data, source, "convert other formats with `eqa houses import`")
     for obj in house.objects:
         try:
             if obj.parts is None and obj.model is None:
@@ -24,7 +28,7 @@ def load_house(path: Path | str) -> House:
             if obj.style is not None:
                 check_choice("style", obj.style, catalogue().get(obj.category, catalogue()[UNKNOWN]).styles)
         except InputError as error:
-            raise InputError(f"{path}: object {obj.id!r}: {error}") from error
+            raise InputError(f"{source}: object {obj.id!r}: {error}") from error
     return house
 
 

@@ -52,6 +52,8 @@ class _Furnisher:
         for name, chance in self.wishes.items():
             if name not in self.present and (chance >= _ESSENTIAL or self.rng.random() < min(chance * plenty, 0.85)):
                 self._place(name, _ESSENTIAL_TRIES if chance >= _ESSENTIAL else _TRIES)
+                for _ in range(self.rng.randrange(self.catalogue[name].most)):
+                    self._place(name, _TRIES)
 
     def _size(self, category: Category) -> Size:
         """Large furniture varies most in its width."""

@@ -15,9 +15,11 @@ from eqa_experiments.console import Result, complain, stdout
 _COMMANDS = {
     "demo": ("demo:demo", "make houses, train an agent and evaluate it, in a few minutes"),
     "houses generate": ("houses:generate", "make houses from a seed"),
-    "houses import": ("houses:import_", "convert ProcTHOR houses"),
+    "houses import": ("convert:import_", "convert ProcTHOR, Sweet Home 3D and SUNCG houses"),
+    "houses export": ("convert:export", "write a house as GLB or OBJ"),
     "houses info": ("houses:info", "list the rooms and objects of houses"),
     "houses show": ("show:show", "draw a house's plan and some views"),
+    "houses catalogue": ("catalogue:catalogue", "draw every kind of object"),
     "dataset build": ("dataset:build", "make questions and starts for houses"),
     "train": ("train:train", "train a planner-controller agent"),
     "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),

@@ -32,6 +32,14 @@ def complain(message: str) -> None:
     stderr.print(message, soft_wrap=True)
 
 
+def report_skipped(skipped: Sequence[str], any_good: bool) -> None:
+    """Name each bad item of a batch. If there is no good one, the command fails."""
+    for message in skipped if any_good else skipped[:-1]:
+        complain(f"skipped {message}")
+    if not any_good:
+        raise InputError(skipped[-1])
+
+
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
     """A bar, and a function `advance(count=1)` that moves it. A log file gets an occasional line instead."""

@@ -16,6 +16,7 @@ from eqa_envs.protocol import Briefing, Decision
 from eqa_envs.render.top_down import Image, TopDownMap
 from eqa_envs.rollout import env_for, rollout
 from eqa_envs.simulator import Ints
+from eqa_experiments.pictures import shrunk
 
 _WIDTH, _HEIGHT, _FPS, _HOLD_FRAMES = 880, 592, 10, 20
 _BAR, _VIEW_WIDTH, _VIEW_HEIGHT = 52, 480, 360
@@ -89,7 +90,7 @@ def _draw_sensors(picture: Image, frames: dict[str, NDArray[Any]]) -> None:
         (depth, _LOWER, 0, "depth"),
         (semantic, _LOWER, _VIEW_WIDTH // 2, "segmentation"),
     ):
-        small = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        small = shrunk(image, 2)
         picture[top : top + small.shape[0], left : left + small.shape[1]] = small
         if label:
             picture[top : top + 20, left : left + 10 * len(label) + 8] //= 3

@@ -36,7 +36,9 @@ def test_no_walk_crosses_a_wall_or_enters_furniture(dataset, seed, runs):
     walls = shapely.MultiLineString([(wall.start, wall.end) for wall in house.walls]) - doors.buffer(0.01)
     # The body's radius, less half a cell's diagonal, less a little between checks.
     assert path.distance(walls) > 0.05
-    assert all(path.distance(footprint_shape(obj)) > 0.05 for obj in house.objects if obj.bottom_m < 0.01 and obj.top_m > 0.04)
+    assert all(
+        path.distance(footprint_shape(obj)) > 0.05 for obj in house.objects if obj.bottom_m < 0.01 and obj.top_m > 0.04
+    )
 
 
 def test_a_blocked_move_goes_nowhere_and_costs_a_little(tmp_path):

@@ -62,7 +62,7 @@ def test_houses_can_be_generated_listed_and_drawn(eqa):
     [
         ("houses info nowhere", "nowhere: no such file"),
         ("houses import cut.json --out x", "cut.json: not JSON, or cut short"),
-        ("houses import other.json --out x", "other.json: not a ProcTHOR house"),
+        ("houses import other.json --out x", "other.json: not a ProcTHOR, Sweet Home 3D"),
         ("houses generate --count 0 --out x", "--count must be at least 1"),
         ("dataset build other.json --out x", "other.json: not an eqa-house file"),
         ("train . --out x", "not a dataset"),

@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tyro.conf import Positional
 
 from eqa.errors import InputError
-from eqa.files import write_new
 from eqa.house.free_space import CELL_M
 from eqa.house.store import load_house
 from eqa_envs.navigation.motion import HEADINGS
@@ -17,6 +15,7 @@ from eqa_envs.render.frames import POSE
 from eqa_envs.render.top_down import TopDownMap
 from eqa_envs.scenes import Scenes
 from eqa_experiments.console import Result
+from eqa_experiments.pictures import check_picture_name, save_picture, shrunk
 
 _WIDTH, _HEIGHT, _TRIES = 400, 300, 300
 
@@ -28,19 +27,18 @@ def show(house: Positional[Path], out: Path) -> Result:
 
     Args:
         house: A house file.
-        out: The PNG file to write.
+        out: The PNG or JPEG file to write.
     """
-    if out.suffix.lower() != ".png":
-        raise InputError(f"{out}: the picture is a PNG, so --out must end in .png")
+    check_picture_name(out)
     loaded = load_house(house)
     scenes = Scenes.of(loaded)
     if not scenes.loaded[0].floor.clearance.any():
         raise InputError(f"{house}: has no floor to stand on")
     frames = CpuRenderer(scenes, Camera(width=2 * _WIDTH, height=2 * _HEIGHT), 1).render(_best_poses(scenes), ("rgb",))
-    views = [cv2.resize(frame, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA) for frame in frames["rgb"]]
+    views = [shrunk(frame, 2) for frame in frames["rgb"]]
     plan = TopDownMap(loaded, 2 * _HEIGHT, 2 * _HEIGHT).image
     picture = np.hstack([plan, np.vstack(views[:2]), np.vstack(views[2:])])
-    write_new(out, cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
+    save_picture(out, picture)
     return Result({"out": str(out)}, [f"Wrote {out}"])
 
 

@@ -7,7 +7,9 @@ from builders import thing, two_rooms
 from eqa.house.colors import COLORS
 from eqa.house.free_space import CELL_M
 from eqa.house.mesh import object_mesh
+from eqa.house.model import Finish, House, Room
 from eqa.house.shell import build_shell
+from eqa.house.textures import PATTERNS
 from eqa.questions.vocabulary import base_vocabulary
 from eqa_envs.render.backends import make_renderer
 from eqa_envs.render.camera import FAR_M, Camera
@@ -136,3 +138,14 @@ def test_gl_makes_room_for_new_houses(gl, scenes):
             renderer.render(poses[index : index + 1], ALL), render("cpu", scenes, Camera(), poses[index : index + 1])
         )
     renderer.close()
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_distant_floor_does_not_shimmer(pattern):
+    """Beyond 6 m, a step of a centimetre moves the floor by a small part of a pixel."""
+    hall = Room(id="hall", type="gym", outline=[(0, 0), (30, 0), (30, 30), (0, 30)], floor=Finish(pattern=pattern))
+    poses = np.array([(0, 15 + step / 100, 1 + step / 100, 0) for step in range(20)], POSE)
+    frames = render("cpu", Scenes.of(House(id="hall", rooms=[hall])), Camera(), poses)
+    far = (frames["semantic"] == CLASSES.index("floor")).all(axis=0) & (frames["depth"][0] > 6)
+    assert far.sum() > 500
+    assert np.abs(np.diff(frames["rgb"][:, far].astype(int), axis=0)).mean() < 0.5

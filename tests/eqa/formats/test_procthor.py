@@ -4,8 +4,8 @@ import json
 import pytest
 
 from eqa import InputError
-from eqa.formats.procthor import convert, read_procthor
-from eqa.formats.procthor_assets import load_assets
+from eqa.formats.procthor import convert
+from eqa.formats.sources import Importer
 from eqa.house.free_space import free_space
 from eqa.house.model import House
 from eqa.house.plan import footprint_shape
@@ -75,8 +75,8 @@ def test_one_bad_line_does_not_stop_the_rest(tmp_path):
     (tmp_path / "a.jsonl").write_text(
         "\n".join([line, line[:50], "", '{"rooms": []}', line]), "utf-8-sig", newline="\r\n"
     )
-    first, cut, empty, last = read_procthor(tmp_path / "a.jsonl")
-    assert (first.id, last.id) == ("a-00001", "a-00005")
+    first, cut, empty, last = Importer().read(tmp_path / "a.jsonl")
+    assert (first.house.id, last.house.id) == ("a-00001", "a-00005")
     assert "line 2: not JSON, or cut short" in str(cut)
     assert "line 4: rooms" in str(empty)
 
@@ -84,16 +84,16 @@ def test_one_bad_line_does_not_stop_the_rest(tmp_path):
 def test_a_truncated_archive_keeps_its_whole_houses(tmp_path):
     packed = gzip.compress((json.dumps(source()) + "\n").encode() * 400)
     (tmp_path / "a.jsonl.gz").write_bytes(packed[: len(packed) // 2])
-    *houses, error = read_procthor(tmp_path / "a.jsonl.gz")
-    assert houses and all(isinstance(house, House) for house in houses)
+    *houses, error = Importer().read(tmp_path / "a.jsonl.gz")
+    assert houses and all(isinstance(house.house, House) for house in houses)
     assert isinstance(error, InputError) and "cut short" in str(error)
 
 
 @pytest.mark.parametrize("with_database", [True, False])
 def test_real_houses_import_with_every_room_reachable(outside_data, with_database):
-    assets = load_assets(outside_data / "procthor-databases" / "asset-database.json") if with_database else None
+    importer = Importer(outside_data / "procthor-databases" / "asset-database.json" if with_database else None)
     files = sorted((outside_data / "procthor-houses").glob("*.json"))
     assert files
     for file in files:
-        (house,) = read_procthor(file, assets)
+        (house,) = (each.house for each in importer.read(file))
         assert free_space(house).reachable_rooms(house).all(), file.name

@@ -1,0 +1,101 @@
+"""Finding files to import, and telling their format from their content."""
+
+import codecs
+import gzip
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+from eqa.errors import InputError
+from eqa.files import MAX_DOCUMENT_BYTES, parse_json, read_limited
+from eqa.formats import procthor, suncg, sweet_home
+from eqa.formats.drawing import Imported
+from eqa.formats.procthor_assets import Assets, load_assets
+from eqa.house.store import find_files, parse_house
+
+_SUFFIXES = (".json", ".jsonl", ".gz", ".sh3d", ".xml")
+_KNOWN = "ProcTHOR, Sweet Home 3D, SUNCG or eqa house"
+_MOST_LINES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Importer:
+    """`assets` is ProcTHOR's asset database or SUNCG's table of categories. `seed` decides missing colours."""
+
+    assets: Path | None = None
+    level: str | None = None
+    seed: int = 0
+
+    def read(self, path: Path) -> Iterator[Imported | InputError]:
+        """Each house in a file, or the error that it gave; one bad line does not stop the rest."""
+        try:
+            with path.open("rb") as file:
+                magic = file.read(4)
+            if magic.startswith(b"PK"):
+                yield sweet_home.convert(sweet_home.unpack(path), _stem(path), str(path), self.level, self.seed)
+            elif magic == b"glTF" or path.suffix.lower() == ".obj":
+                raise InputError(f"{path}: is a mesh, not a house; list it in a table for --meshes")
+            else:
+                with gzip.open(path) if magic.startswith(b"\x1f\x8b") else path.open("rb") as text:
+                    yield from self._read_text(text, path)
+        except (OSError, EOFError, zlib.error) as error:
+            yield InputError(f"{path}: unreadable or cut short ({error})")
+        except InputError as error:
+            yield error
+
+    def _read_text(self, file: Any, path: Path) -> Iterator[Imported | InputError]:
+        lines = _lines(file, path)
+        opening = list(islice(lines, 2))
+        if [line[:1] for _, line in opening] == [b"{", b"{"]:
+            for number, line in chain(opening, lines):
+                source = f"{path}, line {number}"
+                try:
+                    yield self._convert(parse_json(line, source), f"{_stem(path)}-{number:05d}", source, path)
+                except InputError as error:
+                    yield error
+            return
+        file.seek(0)
+        data = read_limited(file, str(path))
+        if data.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n").startswith(b"<"):
+            yield sweet_home.convert(data.lstrip(), _stem(path), str(path), self.level, self.seed)
+        else:
+            yield self._convert(parse_json(data, str(path)), _stem(path), str(path), path)
+
+    def _convert(self, data: Any, house_id: str, source: str, path: Path) -> Imported:
+        keys = data if isinstance(data, dict) else {}
+        if "format" in keys:
+            return Imported(parse_house(data, source))
+        if "levels" in keys:
+            return suncg.convert(data, path, self.assets, self.level, self.seed)
+        if "rooms" in keys:
+            notes = () if self.assets else ("sizes are estimates; for exact ones, give --assets asset-database.json",)
+            return Imported(procthor.convert(data, house_id, source, self._procthor_assets, self.seed), notes)
+        raise InputError(f"{source}: not a {_KNOWN}")
+
+    @cached_property
+    def _procthor_assets(self) -> Assets | None:
+        return load_assets(self.assets) if self.assets else None
+
+
+def find_sources(path: Path) -> list[Path]:
+    """A file itself; the houses of a SUNCG folder; or else a folder's files that may be houses."""
+    return sorted([*path.glob("house/*/house.json"), *path.glob("*/house.json")]) or find_files(path, _SUFFIXES)
+
+
+def _stem(path: Path) -> str:
+    """macOS spells accents apart from their letters."""
+    return unicodedata.normalize("NFC", re.sub(r"(?i)(\.(jsonl?|gz|sh3d|xml))+$", "", path.name) or path.name)[:180]
+
+
+def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), b""), start=1):
+        if len(line) > MAX_DOCUMENT_BYTES or number > _MOST_LINES:
+            raise InputError(f"{path}: over the limit of {_MOST_LINES:,} lines of {MAX_DOCUMENT_BYTES >> 20} MB")
+        if line.strip():
+            yield number, line.removeprefix(codecs.BOM_UTF8)
