@@ -1,10 +1,13 @@
 """Reading with clear errors, and writing whole or not at all."""
 
+import codecs
+import gzip
 import hashlib
 import json
 import os
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +20,7 @@ from eqa.errors import InputError
 
 MANIFEST = ".eqa-manifest"
 MAX_DOCUMENT_BYTES = 64 << 20
+_MOST_LINES = 10_000_000
 
 
 class Record(BaseModel):
@@ -40,6 +44,32 @@ def read_bytes(path: Path) -> bytes:
             return read_limited(file, str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+@contextmanager
+def unzipped(path: Path) -> Iterator[Any]:
+    """A file opened for reading bytes, through gzip if that is what it is."""
+    try:
+        with path.open("rb") as file:
+            yield gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[attr-defined]
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"damaged or cut short ({error})"
+        raise InputError(f"{path}: {cause}") from error
+
+
+def read_unzipped(path: Path) -> bytes:
+    with unzipped(path) as file:
+        return read_limited(file, str(path))
+
+
+def read_lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    """Each line that is not blank, after a name for it such as "a.jsonl, line 3"."""
+    with unzipped(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), b""), start=1):
+            if len(line) > MAX_DOCUMENT_BYTES or number > _MOST_LINES:
+                raise InputError(f"{path}: over the limit of {_MOST_LINES:,} lines of {MAX_DOCUMENT_BYTES >> 20} MB")
+            if not (line := line.removeprefix(codecs.BOM_UTF8)).isspace():
+                yield f"{path}, line {number}", line
 
 
 def read_limited(file: IO[bytes], source: str) -> bytes:

@@ -11,7 +11,7 @@ from eqa_envs.navigation.motion import FORWARD, HEADINGS, LEFT, RIGHT, STEP_M, S
 from eqa_envs.navigation.sight import SUCCESS_M, gap_m, pixels_of, target_of
 from eqa_envs.questions import MAX_OBJECTS
 from eqa_envs.scenes import floor_at
-from eqa_envs.state import Fields, Scratch, World
+from eqa_envs.state import NO_ANSWER, ROOM, TARGET, TOUR, Fields, Scratch, World
 
 REWARD_PER_M = 1.0
 COLLISION_REWARD = -0.05
@@ -31,7 +31,7 @@ def act(world: World, state: Any, rows: Any, moves: Any, answers: Any, fields: F
         env, about, cm = state[row], fields.about[row], fields.cm[row]
         question, move = world.questions[env.episode.question], moves[index]
         if move == BEGIN:
-            for place in range(question.places):
+            for place in range(question.places * (question.aim != ROOM)):
                 objects = world.places[question.first_place + place].objects
                 env.unseen |= ((1 << objects) - 1) << (MAX_OBJECTS * place)
         else:
@@ -43,9 +43,9 @@ def act(world: World, state: Any, rows: Any, moves: Any, answers: Any, fields: F
         env.stopped = move == STOP
         env.timed_out = not env.stopped and env.steps >= env.episode.limit
         if env.stopped or env.timed_out:
-            env.correct = answers[index] == question.answer
+            env.success = env.stopped and not env.unseen and _has_arrived(world, env, scratch)
+            env.correct = env.success if question.answer == NO_ANSWER else answers[index] == question.answer
             env.reward += env.correct * RIGHT_ANSWER_REWARD
-            env.success = env.stopped and not env.unseen and (question.places > 1 or _at_target(world, env, scratch))
 
 
 @kernel
@@ -99,8 +99,10 @@ def _move(world: World, env: Any, move: int) -> None:
 @inlined
 def _progress_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratch) -> float:
     """Measured before anything new is seen, so that a change of goal is not taken for a change of place."""
-    first = world.places[world.questions[env.episode.question].first_place]
-    least_m = 0.0 if env.unseen else first.reach_m - _NEAR_ENOUGH_M
+    question = world.questions[env.episode.question]
+    least_m = 0.0
+    if question.aim == TARGET and not env.unseen:
+        least_m = world.places[question.first_place].reach_m - _NEAR_ENOUGH_M
     return float(max(env.distance_m, least_m) - max(goal_distance_m(world, env, about, cm, scratch), least_m))
 
 
@@ -132,7 +134,10 @@ def _take_bearings(world: World, env: Any, distance_m: float) -> None:
 
 
 @inlined
-def _at_target(world: World, env: Any, scratch: Scratch) -> bool:
-    place = world.places[world.questions[env.episode.question].first_place]
+def _has_arrived(world: World, env: Any, scratch: Scratch) -> bool:
+    question = world.questions[env.episode.question]
+    if question.aim != TARGET:
+        return bool(question.aim == TOUR or env.in_room)
+    place = world.places[question.first_place]
     near = gap_m(target_of(world.addresses[env.pose.house], place), env.pose.x, env.pose.z) <= SUCCESS_M
     return near and _pixels(world, env, place.instances[0], scratch) >= world.seen_px

@@ -21,6 +21,7 @@ from eqa.compiled import inlined
 from eqa.house.free_space import free_space
 from eqa.house.model import House
 from eqa.house.plan import facing
+from eqa.house.probes import find_probes
 from eqa.questions.vocabulary import base_vocabulary
 from eqa_envs.render.lanes import WIDTH
 from eqa_envs.render.packing import BLOCK_ROWS, CLUSTER, Geometry, pack
@@ -35,7 +36,7 @@ class Floor(NamedTuple):
 
     clearance: NDArray[np.uint8]  # (z, x)
     room: NDArray[np.int16]  # (z, x)
-    boxes: NDArray[np.void]  # (objects,) of BOX
+    boxes: NDArray[np.void]  # of BOX: the objects, and then the probes, which have no size
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def make_scene(house: House, classes: Sequence[str]) -> Scene:
         (o.center[0] - x0, o.center[2] - z0, o.size[0] / 2, o.size[2] / 2, *facing(o.yaw_deg), rooms[o.room])
         for o in house.objects
     ]
+    probes = (probe for each in find_probes(house).values() for probe in each)
+    boxes += [(probe.x - x0, probe.z - z0, 0, 0, 0, 1, rooms[probe.room]) for probe in probes]
     return Scene(space.origin, pack(house, space.origin, classes), Floor(clearance, space.room, np.array(boxes, BOX)))
 
 

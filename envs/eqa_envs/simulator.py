@@ -1,9 +1,11 @@
 """A batch of episodes, without pictures. Envs, datasets and rollouts are all built on it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa.compiled import in_slices
+from eqa.compiled import in_slices, kernel
 from eqa.errors import InputError
 from eqa_envs.navigation.expert import advise
 from eqa_envs.navigation.geodesic import make_scratch
@@ -21,12 +23,15 @@ Ints = NDArray[np.int64]
 class Simulator:
     """`count` independent envs. Each method takes the `rows` to work on, which are distinct.
 
-    `state` is an array of `STATE`, one row an env, and is all there is to save.
+    `state` is an array of `STATE`, one row an env, and is all there is to save. Distances beyond
+    `horizon_m` are only known to be so, which is much cheaper.
     """
 
-    def __init__(self, scenes: Scenes, tasks: Tasks, camera: Camera, count: int, threads: int = 1) -> None:
+    def __init__(
+        self, scenes: Scenes, tasks: Tasks, camera: Camera, count: int, threads: int = 1, horizon_m: float = 655
+    ) -> None:
         self.scenes, self.state = scenes, np.zeros(count, STATE)
-        self._world = World(scenes.addresses, *tasks, make_lens(camera), seen_pixels(camera))
+        self._world = World(scenes.addresses, *tasks, make_lens(camera), seen_pixels(camera), round(100 * horizon_m))
         self._begun = np.zeros(count, bool)
         self._threads = threads
         self._allocate(cells=0)
@@ -65,6 +70,14 @@ class Simulator:
 
         in_slices(work, len(rows), self._scratches, least=16)
         return moves, turns
+
+    def follow_expert(self, row: int) -> tuple[Ints, NDArray[np.float64]]:
+        """Let the expert finish one row's episode. Returns its moves, and x and z before each."""
+        self.check_begun(rows := np.array([row]))
+        left = self.state["episode"]["limit"][row] - self.state["steps"][row]
+        moves, points = np.empty((2, left), np.int64), np.empty((left, 2))
+        steps = _follow(self._world, self.state, rows, self._goals, self._routes, self._scratches[0], *moves, points)
+        return moves[0, :steps], points[:steps] + self.state["origin"][row]
 
     def evidence_pixels(self, rows: Ints) -> Ints:
         """How many pixels of the reference frame show any of the evidence."""
@@ -112,3 +125,25 @@ class Simulator:
         shape = (len(self.state), cells)
         self._goals, self._routes = (Fields(np.zeros(shape[0], FIELD), np.empty(shape, np.uint16)) for _ in range(2))
         self._scratches = [make_scratch(self._world.lens, cells) for _ in range(self._threads)]
+
+
+@kernel
+def _follow(
+    world: World,
+    state: Any,
+    rows: Any,
+    goals: Fields,
+    routes: Fields,
+    scratch: Scratch,
+    moves: Any,
+    turns: Any,
+    points: Any,
+) -> int:
+    env = state[rows[0]]
+    for step in range(len(moves)):
+        if env.stopped:
+            return step
+        points[step, 0], points[step, 1] = env.pose.x, env.pose.z
+        advise(world, state, rows, routes, scratch, moves[step:], turns[step:])
+        act(world, state, rows, moves[step:], moves[step:], goals, scratch)
+    return len(moves)

@@ -6,14 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa_envs.questions import MAX_OBJECTS, MAX_VIEWPOINTS, Place
+from eqa_envs.questions import MAX_OBJECTS, MAX_VIEWPOINTS, Place, has_target
 from eqa_envs.render.culling import Lens
 from eqa_envs.render.frames import POSE
 from eqa_envs.render.raster import Canvas
 
 # A question and where it is begun, in the house's own coordinates.
 EPISODE = np.dtype([("question", "i8"), ("x", "f8"), ("z", "f8"), ("heading", "i8"), ("limit", "i8")])
-QUESTION = np.dtype([("house", "i8"), ("answer", "i8"), ("first_place", "i8"), ("places", "i8")])
+QUESTION = np.dtype([("house", "i8"), ("answer", "i8"), ("first_place", "i8"), ("places", "i8"), ("aim", "i8")])
+# What an episode aims at: one object, several places, or any part of the room that its one place is in.
+TARGET, TOUR, ROOM = range(3)
+NO_ANSWER = -1
+"""In place of an answer's id: the episode asks nothing, and is right if it succeeds."""
 PLACE = np.dtype(
     [
         ("instances", "i4", MAX_OBJECTS),
@@ -55,6 +59,12 @@ class Tasks(NamedTuple):
     questions: NDArray[np.void]  # of QUESTION
     places: NDArray[np.void]  # of PLACE
 
+    @staticmethod
+    def joined(parts: Sequence["Tasks"]) -> "Tasks":
+        questions, places = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        questions["first_place"] = np.cumsum(questions["places"]) - questions["places"]
+        return Tasks(questions, places)
+
 
 class World(NamedTuple):
     """What every env of a batch shares."""
@@ -64,6 +74,7 @@ class World(NamedTuple):
     places: NDArray[np.void]
     lens: Lens  # the reference camera
     seen_px: int
+    horizon_cm: int  # distances are exact up to here, and beyond only known to be greater
 
 
 class Fields(NamedTuple):
@@ -77,15 +88,16 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     canvas: Canvas
-    buckets: NDArray[np.int32]  # (BUCKETS, cells)
+    buckets: NDArray[np.uint32]  # (BUCKETS, cells)
     sizes: NDArray[np.int64]  # (BUCKETS,)
+    came: NDArray[np.uint8]  # (cells,): the direction in which a flood reached each
 
 
 def make_tasks(houses: Sequence[int], answers: Sequence[int], evidence: Sequence[Sequence[Place]]) -> Tasks:
     """Arrays for questions, given each one's house number, answer id and evidence."""
     questions = np.zeros(len(houses), QUESTION)
     questions["house"], questions["answer"], questions["places"] = houses, answers, [len(each) for each in evidence]
-    questions["first_place"] = np.cumsum(questions["places"]) - questions["places"]
+    questions["aim"] = [TARGET if has_target(each) else TOUR for each in evidence]
     places = [
         (
             (place.instances + (0,) * MAX_OBJECTS)[:MAX_OBJECTS],
@@ -97,4 +109,4 @@ def make_tasks(houses: Sequence[int], answers: Sequence[int], evidence: Sequence
         for each in evidence
         for place in each
     ]
-    return Tasks(questions, np.array(places, PLACE))
+    return Tasks.joined([Tasks(questions, np.array(places, PLACE))])

@@ -1,19 +1,17 @@
 """Finding files to import, and telling their format from their content."""
 
 import codecs
-import gzip
 import re
 import unicodedata
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from eqa.errors import InputError
-from eqa.files import MAX_DOCUMENT_BYTES, parse_json, read_limited
+from eqa.files import parse_json, read_lines, read_unzipped, unzipped
 from eqa.formats import procthor, suncg, sweet_home
 from eqa.formats.drawing import Imported
 from eqa.formats.procthor_assets import Assets, load_assets
@@ -21,7 +19,7 @@ from eqa.house.store import find_files, parse_house
 
 _SUFFIXES = (".json", ".jsonl", ".gz", ".sh3d", ".xml")
 _KNOWN = "ProcTHOR, Sweet Home 3D, SUNCG or eqa house"
-_MOST_LINES = 1_000_000
+_BEFORE_TEXT = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
 
 @dataclass(frozen=True)
@@ -35,37 +33,27 @@ class Importer:
     def read(self, path: Path) -> Iterator[Imported | InputError]:
         """Each house in a file, or the error that it gave; one bad line does not stop the rest."""
         try:
-            with path.open("rb") as file:
+            with unzipped(path) as file:
                 magic = file.read(4)
             if magic.startswith(b"PK"):
                 yield sweet_home.convert(sweet_home.unpack(path), _stem(path), str(path), self.level, self.seed)
             elif magic == b"glTF" or path.suffix.lower() == ".obj":
                 raise InputError(f"{path}: is a mesh, not a house; list it in a table for --meshes")
+            elif [line.lstrip(b" \t")[:1] for _, line in islice(read_lines(path), 2)] == [b"{", b"{"]:
+                yield from self._read_lines(path)
+            elif (data := read_unzipped(path)).lstrip(_BEFORE_TEXT).startswith(b"<"):
+                yield sweet_home.convert(data.lstrip(), _stem(path), str(path), self.level, self.seed)
             else:
-                with gzip.open(path) if magic.startswith(b"\x1f\x8b") else path.open("rb") as text:
-                    yield from self._read_text(text, path)
-        except (OSError, EOFError, zlib.error) as error:
-            yield InputError(f"{path}: unreadable or cut short ({error})")
+                yield self._convert(parse_json(data, str(path)), _stem(path), str(path), path)
         except InputError as error:
             yield error
 
-    def _read_text(self, file: Any, path: Path) -> Iterator[Imported | InputError]:
-        lines = _lines(file, path)
-        opening = list(islice(lines, 2))
-        if [line[:1] for _, line in opening] == [b"{", b"{"]:
-            for number, line in chain(opening, lines):
-                source = f"{path}, line {number}"
-                try:
-                    yield self._convert(parse_json(line, source), f"{_stem(path)}-{number:05d}", source, path)
-                except InputError as error:
-                    yield error
-            return
-        file.seek(0)
-        data = read_limited(file, str(path))
-        if data.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n").startswith(b"<"):
-            yield sweet_home.convert(data.lstrip(), _stem(path), str(path), self.level, self.seed)
-        else:
-            yield self._convert(parse_json(data, str(path)), _stem(path), str(path), path)
+    def _read_lines(self, path: Path) -> Iterator[Imported | InputError]:
+        for source, line in read_lines(path):
+            try:
+                yield self._convert(parse_json(line, source), f"{_stem(path)}-{source.split()[-1]:0>5}", source, path)
+            except InputError as error:
+                yield error
 
     def _convert(self, data: Any, house_id: str, source: str, path: Path) -> Imported:
         keys = data if isinstance(data, dict) else {}
@@ -91,11 +79,3 @@ def find_sources(path: Path) -> list[Path]:
 def _stem(path: Path) -> str:
     """macOS spells accents apart from their letters."""
     return unicodedata.normalize("NFC", re.sub(r"(?i)(\.(jsonl?|gz|sh3d|xml))+$", "", path.name) or path.name)[:180]
-
-
-def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), b""), start=1):
-        if len(line) > MAX_DOCUMENT_BYTES or number > _MOST_LINES:
-            raise InputError(f"{path}: over the limit of {_MOST_LINES:,} lines of {MAX_DOCUMENT_BYTES >> 20} MB")
-        if line.strip():
-            yield number, line.removeprefix(codecs.BOM_UTF8)

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from eqa.house.catalogue import style_of
-from eqa.house.model import House, Object, Segment
+from eqa.house.model import House, Object, Segment, Wall
 
 
+@lru_cache(maxsize=1024)
 def facing(yaw_deg: float) -> tuple[float, float]:
     """The (x, z) direction of a yaw, rounded so that every maths library gives the same."""
     return round(math.sin(math.radians(yaw_deg)), 12), round(math.cos(math.radians(yaw_deg)), 12)
@@ -19,8 +21,9 @@ def facing(yaw_deg: float) -> tuple[float, float]:
 def to_world(obj: Object, points: NDArray[np.float64]) -> NDArray[np.float64]:
     """Plan points (..., 2), from the object's own frame to the house's."""
     sin, cos = facing(obj.yaw_deg)
-    x, z = points[..., 0], points[..., 1]
-    return np.stack([obj.center[0] + x * cos + z * sin, obj.center[2] - x * sin + z * cos], axis=-1)
+    x, z, moved = points[..., 0], points[..., 1], np.empty(points.shape)
+    moved[..., 0], moved[..., 1] = obj.center[0] + x * cos + z * sin, obj.center[2] - x * sin + z * cos
+    return moved
 
 
 def to_local(obj: Object, x: float, z: float) -> tuple[float, float]:
@@ -40,6 +43,7 @@ def footprint(obj: Object) -> NDArray[np.float64]:
     return np.array([[(x + a * cos + b * sin, z - a * sin + b * cos) for a, b in corners]])
 
 
+@lru_cache(maxsize=2048)
 def footprint_shape(obj: Object) -> shapely.Geometry:
     """`footprint` as one shape."""
     rectangles = shapely.polygons(footprint(obj))
@@ -48,8 +52,14 @@ def footprint_shape(obj: Object) -> shapely.Geometry:
 
 def wall_shape(house: House) -> shapely.Geometry:
     """All the walls, with no openings cut."""
-    halves = [wall.thickness_m / 2 for wall in house.walls]
-    return shapely.union_all(shapely.buffer(_lines(house.walls), halves, cap_style="square"), grid_size=1e-4)
+    return _joined(house.walls)
+
+
+@lru_cache(maxsize=2)
+def _joined(walls: tuple[Wall, ...]) -> shapely.Geometry:
+    """Corners are rounded, so that walls in line merge without slivers."""
+    shapes = shapely.buffer(_lines(walls), [wall.thickness_m / 2 for wall in walls], cap_style="square")
+    return shapely.union_all(shapely.transform(shapes, lambda corners: corners.round(4)))
 
 
 def opening_shapes(house: House) -> NDArray[np.object_]:
@@ -66,9 +76,8 @@ def opening_shapes(house: House) -> NDArray[np.object_]:
 
 def ring_edges(shape: shapely.Geometry) -> NDArray[np.float64]:
     """The edges (n, 2, 2) of a shape's outlines. The inside lies toward (-dz, dx) from each."""
-    parts = shapely.get_parts(shape)
-    polygons = parts[shapely.get_type_id(parts) == shapely.GeometryType.POLYGON]
-    rings = shapely.get_rings(shapely.orient_polygons(shapely.simplify(polygons, 1e-6)))
+    parts = [shape] if isinstance(shape, shapely.Polygon) else [p for p in shapely.get_parts(shape) if p.area]
+    rings = shapely.get_rings(shapely.orient_polygons(shapely.simplify(np.array(parts, object), 1e-6)))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
 

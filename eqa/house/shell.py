@@ -26,6 +26,8 @@ _GARDEN_M, _FRAME_M, _SKIRTING_M = 25.0, 0.06, 0.08
 _PROUD_M = 0.0015
 # The reach beyond an object's footprint, and the light left, of each layer of its shadow.
 _SHADOWS = ((0.11, 0.92), (0.04, 0.8))
+# How far past the middle of a wall a shadow may run, unseen.
+_UNDER_WALL_M = 0.035
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,10 @@ def build_shell(house: House) -> Shell:
 
 class _Walls:
     def __init__(self, house: House) -> None:
-        self._house, self._whole, self._cuts = house, wall_shape(house), opening_shapes(house)
-        self._solid = shapely.difference(self._whole, shapely.union_all(self._cuts))
-        self._near, self._holes = shapely.STRtree(self._cuts), shapely.intersection(self._cuts, self._whole)
+        self._house, whole, cuts = house, wall_shape(house), opening_shapes(house)
+        self._solid = shapely.difference(whole, shapely.union_all(cuts))
+        self._near, self._holes = shapely.STRtree(cuts), shapely.intersection(cuts, whole)
+        self._spare = shapely.difference(cuts, whole)
         shapely.prepare(self._solid)
         self.full_height: list[Edges] = []
 
@@ -68,7 +71,7 @@ class _Walls:
         for index in np.sort(self._near.query(space, predicate="intersects")):
             opening, hole = self._house.openings[index], self._holes[index].intersection(space)
             if hole.area > 1e-6:
-                front = _edges_against(shapely.intersection(self._cuts[index], space) - self._whole, self._holes[index])
+                front = _edges_against(self._spare[index] & space, self._holes[index])
                 plaster += [_upright(front, 0, opening.bottom_m), _upright(front, opening.top_m, height_m)]
                 trim += _frame(opening, hole, front, height_m)
                 meshes += _closure(opening, hole)
@@ -86,13 +89,14 @@ def _frame(opening: Opening, hole: shapely.Geometry, front: Edges, ceiling_m: fl
     if opening.top_m < ceiling_m:
         yield _level(hole, opening.top_m)[:, ::-1]
     if opening.top_m + _FRAME_M <= ceiling_m and len(front):
-        start, end = _proud(_proud(np.array([[front[0, 0], front[0, 1]]])))[0]
+        front = _proud(front, 2)
+        start, end = front[0]
         along = (end - start) / np.linalg.norm(end - start) * _FRAME_M
         bottom_m, top_m = max(opening.bottom_m - _FRAME_M, 0), opening.top_m + _FRAME_M
         if len(front) == 1:
             yield _upright(np.array([[start - along, start], [end, end + along]]), bottom_m, top_m)
-        yield _upright(_proud(_proud(front)), opening.top_m, top_m)
-        yield _upright(_proud(_proud(front)), bottom_m, opening.bottom_m)
+        yield _upright(front, opening.top_m, top_m)
+        yield _upright(front, bottom_m, opening.bottom_m)
 
 
 def _closure(opening: Opening, hole: shapely.Geometry) -> Iterator[Mesh]:
@@ -124,10 +128,15 @@ def _shadows(house: House) -> Iterator[Mesh]:
         if not obj.enclosed and obj.bottom_m < 0.02 and obj.top_m > 0.1:
             standing[obj.room].extend(footprint(obj))
     for room in house.rooms:
-        rectangles, faces, rgb = shapely.polygons(np.reshape(standing[room.id], (-1, 4, 2))), [], []
+        corners, faces, rgb = np.reshape(standing[room.id], (-1, 4, 2)), [], []
+        outward = -_inward(np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2))
+        outward = outward.reshape(-1, 4, 2) + np.roll(outward.reshape(-1, 4, 2), 1, axis=1)
+        allowed = room.polygon.buffer(_UNDER_WALL_M, join_style="mitre")
         for layer, (reach_m, light) in enumerate(_SHADOWS, start=1):
-            shadow = shapely.union_all(shapely.buffer(rectangles, reach_m, join_style="bevel")) & room.polygon
-            faces.append(_level(shadow, layer * _PROUD_M))
+            grown = (corners + reach_m * outward)[:, ::-1]
+            whole = shapely.contains_xy(allowed, grown[..., 0], grown[..., 1]).all(axis=1)
+            cut = (_level(shapely.Polygon(each) & allowed, layer * _PROUD_M) for each in grown[~whole])
+            faces.append(np.concatenate([np.insert(grown[whole], 1, layer * _PROUD_M, axis=2), *cut]))
             rgb.append(np.full((len(faces[-1]), 3), room.floor.rgb) * light)
         yield Mesh(np.concatenate(faces), np.concatenate(rgb), "floor", room.floor.pattern)
 
@@ -144,8 +153,8 @@ def _inward(edges: Edges) -> NDArray[np.float64]:
     return along[:, ::-1] * (-1, 1) / np.sqrt((along * along).sum(axis=1, keepdims=True))
 
 
-def _proud(edges: Edges) -> Edges:
-    return edges + _PROUD_M * _inward(edges)[:, None]
+def _proud(edges: Edges, layers: int = 1) -> Edges:
+    return edges + layers * _PROUD_M * _inward(edges)[:, None]
 
 
 def _upright(edges: Edges, bottom_m: float, top_m: float) -> Faces:

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from eqa.errors import InputError, check_choice
-from eqa.files import digest, read_json, validate_versioned, write_new
+from eqa.files import digest, parse_json, read_unzipped, validate_versioned, write_new
 from eqa.house.catalogue import catalogue
 from eqa.house.colors import COLORS
 from eqa.house.model import UNKNOWN, House
 
 
 def load_house(path: Path | str) -> House:
-    """Read and check a house file."""
-    return parse_house(read_json(Path(path)), str(path))
+    """Read and check a house file, which may be gzipped."""
+    return parse_house(parse_json(read_unzipped(Path(path)), str(path)), str(path))
 
 
 def parse_house(data: object, source: str) -> House:
@@ -35,8 +35,14 @@ def parse_house(data: object, source: str) -> House:
 def save_house(house: House, folder: Path | str) -> Path:
     """Write a house into `folder`, under a name made from its id."""
     path = Path(folder) / file_name(house.id)
-    write_new(path, house.model_dump_json(exclude_none=True).encode() + b"\n")
+    write_new(path, house_bytes(house))
     return path
+
+
+def house_bytes(house: House) -> bytes:
+    """The content of a house file. Defaults are left out, so a field added later changes no old house's bytes."""
+    fields = house.model_dump_json(exclude_defaults=True)[1:]
+    return f'{{"format":"{house.format}","version":{house.version},{fields}\n'.encode()
 
 
 def file_name(house_id: str) -> str:
@@ -47,7 +53,7 @@ def file_name(house_id: str) -> str:
     return safe + ".json"
 
 
-def find_files(path: Path, suffixes: Iterable[str] = (".json",)) -> list[Path]:
+def find_files(path: Path, suffixes: Iterable[str] = (".json", ".json.gz")) -> list[Path]:
     """The file itself, or the folder's files with one of `suffixes`, in order of name."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")

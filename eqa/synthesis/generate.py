@@ -21,14 +21,18 @@ def generate_house(seed: int, index: int = 0, size: str = "any", categories: Cat
     """House number `index` of the series `seed`: furnished, and with every room reachable."""
     check_choice("size", size, (*SIZES, "any"))
     rng, name = Random(f"house {size} {seed} {index}"), f"{'house' if size == 'any' else size}-{seed}-{index:05d}"
-    size = rng.choice(list(SIZES)) if size == "any" else size
+    return draw_house(name, rng, rng.choice(list(SIZES)) if size == "any" else size, categories or catalogue())
+
+
+def draw_house(name: str, rng: Random, size: str, categories: Catalogue) -> House:
+    """Plans are drawn and furnished until one is complete and connected."""
     least_m2, most_m2 = SIZES[size]
     for _ in range(_ATTEMPTS):
         plan = draw_floor_plan(name, rng.uniform(least_m2, most_m2), rng)
         complete = _NEEDED.get(size, _USUAL_ROOMS | {"dining room"}) <= {room.type for room in plan.rooms}
         has_entrance = any(opening.kind == "closed door" for opening in plan.openings)
         if complete and has_entrance and least_m2 <= sum(room.polygon.area for room in plan.rooms) <= most_m2:
-            house = furnish(plan, categories or catalogue(), rng)
+            house = furnish(plan, categories, rng)
             if free_space(house).reachable_rooms(house).all():
                 return house
     raise InputError("no house could be made with every room reachable; are the added categories too large?")

@@ -16,7 +16,7 @@ _ORDER = ("living room", "dining room", "kitchen", "lobby", "corridor", "bedroom
 _PRIVATE = ("bedroom", "bathroom", "office", "gym")
 _ROOMS_A_CORRIDOR, _CORRIDOR_UNITS = 5, 3
 _STUDIO_M2, _DINING_M2 = 50, 110
-_CANDIDATES, _TRIES = 10, 120
+_CANDIDATES, _TRIES = 7, 100
 
 
 @dataclass(eq=False)
@@ -92,10 +92,10 @@ def _attach(room_type: str, units: float, plots: list[Plot], rng: Random) -> Plo
 
 def _beside(parent: Rect, along: int, out: int, lines: tuple[set[float], set[float]], snap: bool, rng: Random) -> Rect:
     """A rectangle against a random side. With `snap`, sides within a unit of an existing wall's line move onto it."""
-    axis, ahead = rng.randrange(2), rng.random() < 0.5
+    axis, ahead = rng.getrandbits(1), rng.random() < 0.5
     first, last = parent[1 - axis], parent[3 - axis]
     stops = sorted(line for line in lines[1 - axis] if first <= line <= last)
-    low = rng.choice(stops) - along * rng.randrange(2)
+    low = rng.choice(stops) - along * rng.getrandbits(1)
     high, near = low + along, parent[axis + 2 * ahead]
     far = near + (out if ahead else -out)
     if snap and min(along, out) > DOOR_UNITS:
@@ -105,7 +105,7 @@ def _beside(parent: Rect, along: int, out: int, lines: tuple[set[float], set[flo
 
 
 def _snapped(line: float, lines: set[float]) -> float:
-    return next((near for near in (line, line + 1, line - 1) if near in lines), line)
+    return line if line in lines else line + 1 if line + 1 in lines else line - 1 if line - 1 in lines else line
 
 
 def _fit(room_type: str, rect: Rect, others: list[Rect]) -> float:

@@ -29,9 +29,10 @@ class Volume(NamedTuple):
 
     def meets(self, others: list["Volume"]) -> bool:
         x0, z0, x1, z1, bottom_m, top_m = self
-        return any(
-            x0 < c and a < x1 and z0 < d and b < z1 and bottom_m < f and e < top_m for a, b, c, d, e, f in others
-        )
+        for a, b, c, d, e, f in others:  # noqa: SIM110  (the generator's hottest loop; `any` takes twice as long)
+            if x0 < c and a < x1 and z0 < d and b < z1 and bottom_m < f and e < top_m:
+                return True
+        return False
 
 
 class Spot(NamedTuple):
@@ -83,15 +84,9 @@ class RoomSpace:
 
     def anywhere(self, size: Size, margin_m: float, bottom_m: float = 0.0) -> Spot:
         """A random spot, at least `margin_m` from the walls if the room is large enough."""
-        yaw_deg, (x0, z0, x1, z1) = 90 * self._rng.randrange(4), self.inside
-        across, along = (side / 2 + margin_m for side in ((size[2], size[0]) if yaw_deg % 180 else (size[0], size[2])))
-        return Spot(
-            self._rng.uniform(x0 + across, x1 - across),
-            self._rng.uniform(z0 + along, z1 - along),
-            bottom_m,
-            yaw_deg,
-            size,
-        )
+        yaw_deg, (x0, z0, x1, z1), uniform = 90 * self._rng.getrandbits(2), self.inside, self._rng.uniform
+        across, along = size[2 if yaw_deg % 180 else 0] / 2 + margin_m, size[0 if yaw_deg % 180 else 2] / 2 + margin_m
+        return Spot(uniform(x0 + across, x1 - across), uniform(z0 + along, z1 - along), bottom_m, yaw_deg, size)
 
     def backed(self, spot: Spot) -> Spot:
         """The spot moved back to the wall behind it."""
@@ -118,5 +113,5 @@ class RoomSpace:
             id=name, room=self.room.id, center=center, size=spot.size, yaw_deg=spot.yaw_deg, support=support, **looks
         )
         self.placed.append((obj, spot))
-        (self._rugs if spot.volume.top_m < FLAT_M else self.solid).append(spot.volume)
+        (self._rugs if spot.bottom_m + spot.size[1] < FLAT_M else self.solid).append(spot.volume)
         return obj

@@ -135,7 +135,7 @@ class _Furnisher:
                 self.rng.uniform(z0 + size[2] / 2, z1 - size[2] / 2),
             )
             spot = base.offset(x, z, size, support.center[1] + top_m)
-            others = [volume for volume in self.space.solid if volume != base.volume]
+            others = list(filter(base.volume.__ne__, self.space.solid))
             if spot.volume.top_m < self.space.height_m and not spot.volume.meets(others):
                 self.space.add(spot, self.catalogue.looks(name, self.rng), support.id)
                 return

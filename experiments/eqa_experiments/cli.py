@@ -21,6 +21,8 @@ _COMMANDS = {
     "houses show": ("show:show", "draw a house's plan and some views"),
     "houses catalogue": ("catalogue:catalogue", "draw every kind of object"),
     "dataset build": ("dataset:build", "make questions and starts for houses"),
+    "dataset standard": ("dataset:standard", "make the standard benchmark"),
+    "dataset audit": ("dataset:audit", "measure how well questions can be guessed blind"),
     "train": ("train:train", "train a planner-controller agent"),
     "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),
     "bench": ("bench:bench", "time the simulator against Miniworld"),

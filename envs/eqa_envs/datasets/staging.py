@@ -1,161 +1,122 @@
 """From a house's proposed questions to ones that can be played: viewpoints, starts and the expert's walks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
-from eqa.errors import InputError
 from eqa.house.free_space import CELL_M
 from eqa.house.model import House
-from eqa.questions.templates import Proposal, propose_questions
-from eqa_envs.navigation.motion import HEADINGS, STOP, TURN_DEG
+from eqa.questions.templates import V1_TYPES, Proposal
+from eqa_envs.navigation.motion import HEADINGS, TURN_DEG, spell
 from eqa_envs.navigation.viewpoints import ViewpointFinder
-from eqa_envs.questions import Place, Question, Start, step_limit
+from eqa_envs.questions import MAX_PLACES, Place, Question, Start, step_limit
+from eqa_envs.randomness import seed_of, uniform
 from eqa_envs.render.camera import Camera
 from eqa_envs.scenes import Scenes
-from eqa_envs.simulator import Ints, Simulator
+from eqa_envs.simulator import Simulator
 from eqa_envs.state import EPISODE, make_tasks
 
 ANYWHERE_M = 3.0
 _ACTIONS_BACK = {"t10": 10, "t30": 30, "t50": 50}
-_DRAWS = 24
-# Questions staged at once, each with two distance fields of the whole house.
-_BATCH = 128
-_LONGEST_WALK = 2000
+_DRAWS = 32
+_ROW = np.zeros(1, np.int64)
+_LONGEST_WALK = 6000
 
-Path = NDArray[np.float64]
+Points = NDArray[np.float64]
 
 
-def stage_questions(house: House, camera: Camera, rng: np.random.Generator) -> list[Question]:
-    """The questions of a house whose evidence the expert sees from every start. All are marked `train`."""
-    proposals = propose_questions(house)
-    if not proposals:
-        cause = "no known object is the only one of its kind in a room" if house.objects else "it has no objects"
-        raise InputError(f"no question can be asked: {cause}")
+class Staged(NamedTuple):
+    """`tally` counts questions that were `unseen` or `startless`, and `starts` tried and `failed` by the expert."""
+
+    questions: list[Question]
+    tally: Counter[str]
+
+
+class _Walk(NamedTuple):
+    start: Start
+    moves: str
+    points: Points
+
+
+def stage_questions(house: House, proposals: Sequence[Proposal], split: str, camera: Camera, seed: int) -> Staged:
+    """Those of the proposals whose evidence the expert sees from every start."""
     scenes = Scenes.of(house)
-    finder = ViewpointFinder(scenes, 0, camera)
-    instances = {obj.id: number for number, obj in enumerate(house.objects, start=1)}
-
-    @cache
-    def locate(objects: tuple[str, ...]) -> Place | None:
-        return finder.find(objects, [instances[name] for name in objects])
-
-    located = [(proposal, tuple(filter(None, map(locate, proposal.evidence)))) for proposal in proposals]
-    visible = [(proposal, places) for proposal, places in located if len(places) == len(proposal.evidence)]
-    if not visible:
-        raise InputError("no question can be asked: no object can be seen well from the floor that can be reached")
-
-    questions: list[Question] = []
-    for first in range(0, len(visible), _BATCH):
-        batch, evidence = zip(*visible[first : first + _BATCH], strict=True)
-        starts, walks = _Stage(scenes, evidence, camera, rng).choose_starts()
-        for row, walk in walks.items():
+    locate, visible = cache(ViewpointFinder(house, scenes, camera).find), []
+    for proposal in proposals:
+        places = tuple(map(locate, proposal.evidence)) if len(proposal.evidence) <= MAX_PLACES else ()
+        if places and all(places):
+            visible.append((proposal, tuple(filter(None, places))))
+    stage, questions = _Stage(house, scenes, [evidence for _, evidence in visible], camera), list[Question]()
+    for number, (proposal, evidence) in enumerate(visible):
+        if walks := stage.walks(number, proposal, seed_of(seed, house.id, proposal.question)):
+            asked = {name: getattr(proposal, name) for name in ("type", "question", "answer", "program")}
+            starts = {name: walk.start for name, walk in walks.items()}
+            played = {"evidence": evidence, "starts": starts, "walk": walks["anywhere"].moves}
             questions.append(
-                _question(f"{house.id}/{len(questions)}", house, batch[row], evidence[row], starts[row], walk)
+                Question(id=f"{house.id}/{len(questions)}", split=split, house=house.id, **asked, **played)
             )
-    if not questions:
-        raise InputError(
-            f"no question can be asked: there is no start {ANYWHERE_M:g} m from an object and out of its sight"
-        )
-    return questions
-
-
-def _question(
-    name: str, house: House, proposal: Proposal, evidence: tuple[Place, ...], starts: dict[str, Start], walk: str
-) -> Question:
-    return Question(
-        id=name,
-        split="train",
-        house=house.id,
-        type=proposal.type,
-        question=proposal.question,
-        answer=proposal.answer,
-        program=proposal.program,
-        evidence=evidence,
-        starts=starts,
-        walk=walk,
-    )
+    stage.tally.update(unseen=len(proposals) - len(visible), startless=len(visible) - len(questions))
+    return Staged(questions, stage.tally)
 
 
 class _Stage:
-    """A simulator with one env for each question, so that each keeps its distance fields."""
+    """A simulator of one env, in which starts are tried."""
 
-    def __init__(
-        self, scenes: Scenes, evidence: Sequence[Sequence[Place]], camera: Camera, rng: np.random.Generator
-    ) -> None:
-        count = len(evidence)
-        self.simulator = Simulator(scenes, make_tasks([0] * count, [0] * count, evidence), camera, count)
-        self.rng, self.single = rng, [len(places) == 1 for places in evidence]
-        self.spots = np.argwhere(scenes.loaded[0].floor.clearance > 1)[:, ::-1] * CELL_M + scenes.origins[0]
-        self.starts: list[dict[str, Start]] = [{} for _ in evidence]
+    def __init__(self, house: House, scenes: Scenes, evidence: Sequence[Sequence[Place]], camera: Camera) -> None:
+        tasks, floor = make_tasks([0] * len(evidence), [0] * len(evidence), evidence), scenes.loaded[0].floor
+        self._simulator = Simulator(scenes, tasks, camera, 1, horizon_m=ANYWHERE_M + 0.2)
+        self._house, self._evidence, self._rooms, self._origin = house, evidence, floor.room, scenes.origins[0]
+        self._cells = np.flatnonzero(floor.clearance > 1)
+        self.tally = Counter[str]()
 
-    def choose_starts(self) -> tuple[list[dict[str, Start]], dict[int, str]]:
-        """Each question's starts, and the `anywhere` walks of those that have one."""
-        anywhere, farthest = self._draw_far_starts()
-        walks = self._keep("anywhere", anywhere)
-        paths = {row: path for row, (_, path) in walks.items() if self.single[row]}
-        short = [row for row, path in paths.items() if len(path) <= max(_ACTIONS_BACK.values())]
-        longer = self._walk(farthest[short])
-        for name, back in _ACTIONS_BACK.items():
-            options = {row: path if len(path) > back else longer.get(row, ("", path))[1] for row, path in paths.items()}
-            spots = {row: path[-1 - back] for row, path in options.items() if len(path) > back}
-            self._keep(name, self._episodes(np.array(list(spots), np.int64), np.reshape(list(spots.values()), (-1, 2))))
-        return self.starts, {row: moves for row, (moves, _) in walks.items()}
-
-    def _draw_far_starts(self) -> tuple[NDArray[np.void], NDArray[np.void]]:
-        """The first fair start drawn for each question that gets one, and the farthest drawn for all."""
-        rows, state = np.arange(len(self.starts)), self.simulator.state
-        first, farthest = np.zeros((2, len(rows)), EPISODE)
-        found, most_m = np.zeros(len(rows), bool), np.full(len(rows), -1.0)
-        for _ in range(_DRAWS):
-            episodes = self._episodes(rows, self.spots[self.rng.integers(len(self.spots), size=len(rows))])
-            self.simulator.begin(rows, episodes)
-            fair = ~found & (state["distance_m"] >= ANYWHERE_M)
-            fair[fair] = self.simulator.evidence_pixels(rows[fair]) == 0
-            first[fair], found[fair] = episodes[fair], True
-            farther = state["distance_m"] > most_m
-            farthest[farther], most_m[farther] = episodes[farther], state["distance_m"][farther]
-        return first[found], farthest
-
-    def _episodes(self, rows: Ints, spots: NDArray[np.float64]) -> NDArray[np.void]:
-        episodes = np.zeros(len(rows), EPISODE)
-        episodes["question"], episodes["limit"] = rows, _LONGEST_WALK
-        episodes["x"], episodes["z"] = spots.round(9).T
-        episodes["heading"] = self.rng.integers(HEADINGS, size=len(rows))
-        return episodes
-
-    def _keep(self, name: str, episodes: NDArray[np.void]) -> dict[int, tuple[str, Path]]:
-        """Store the starts from which the expert succeeds in time, and return its walks."""
-        walks = self._walk(episodes)
-        for row in walks:
-            state = self.simulator.state[row]
-            episode, steps = state["episode"], int(state["steps"])
-            if steps <= step_limit(name, steps):
-                self.starts[row][name] = Start(
-                    x=episode["x"],
-                    z=episode["z"],
-                    yaw_deg=int(episode["heading"]) * TURN_DEG,
-                    expert_steps=steps,
-                    expert_m=state["walked_m"],
-                )
+    def walks(self, number: int, proposal: Proposal, seed: int) -> dict[str, _Walk]:
+        """The expert's walk from each start of a question; none at all if it has no `anywhere` start."""
+        chances = uniform(np.array([seed], np.uint64), np.arange(2 * _DRAWS + len(_ACTIONS_BACK))).tolist()
+        cells = self._cells[[int(chance * len(self._cells)) for chance in chances[:_DRAWS]]]
+        drawn = np.stack(np.divmod(cells, self._rooms.shape[1])[::-1], axis=-1) * CELL_M + self._origin
+        away_m = shapely.distance(_aim(self._house, proposal, self._evidence[number]), shapely.points(drawn)).round(6)
+        for draw in range(_DRAWS):
+            # A room that is searched is kept away from as a whole, or else the start would hint at the answer.
+            if proposal.searched is None or away_m[draw] >= ANYWHERE_M:
+                self._begin(number, drawn[draw], chances[_DRAWS + draw])
+                if self._simulator.state["distance_m"][0] >= ANYWHERE_M and not self._simulator.evidence_pixels(_ROW):
+                    break
+        else:
+            return {}
+        room = self._house.rooms[self._rooms.flat[cells[draw]]].type
+        if not (first := self._walk("anywhere", room=room, away_m=round(away_m[draw] + 1e-6, 1))):
+            return {}
+        walks, path = {"anywhere": first}, first.points
+        for (name, back), chance in zip(_ACTIONS_BACK.items(), chances[2 * _DRAWS :], strict=True):
+            if proposal.type in V1_TYPES and len(path) <= back and path is first.points:
+                self._begin(number, drawn[away_m.argmax()], chance)
+                path = self._simulator.follow_expert(0)[1]
+            if proposal.type in V1_TYPES and len(path) > back:
+                self._begin(number, path[-1 - back], chance)
+                walks |= {name: walk} if (walk := self._walk(name)) else {}
         return walks
 
-    def _walk(self, episodes: NDArray[np.void]) -> dict[int, tuple[str, Path]]:
-        """The moves and positions of the expert's successful walks, by row."""
-        simulator, rows = self.simulator, np.ascontiguousarray(episodes["question"])
-        simulator.begin(rows, episodes)
-        moves, points, active = [], [], rows
-        while len(active):
-            moves.append(np.full(len(self.starts), STOP))
-            moves[-1][active] = chosen = simulator.expert(active)[0]
-            points.append(simulator.state["pose"].copy())
-            simulator.step(active, chosen, chosen)
-            active = active[~simulator.ended(active)]
-        letters, poses, walks = np.array(list("FLR"))[np.minimum(moves, 2).astype(int)], np.array(points), {}
-        for row in rows[simulator.state["success"][rows]].tolist():
-            steps = simulator.state["steps"][row]
-            path = np.stack([poses["x"][:steps, row], poses["z"][:steps, row]], axis=1) + simulator.state["origin"][row]
-            walks[row] = "".join(letters[: steps - 1, row]), path
-        return walks
+    def _begin(self, number: int, spot: Points, chance: float) -> None:
+        self._simulator.begin(
+            _ROW, np.array([(number, *spot.round(6), int(chance * HEADINGS), _LONGEST_WALK)], EPISODE)
+        )
+
+    def _walk(self, name: str, **told: Any) -> _Walk | None:
+        """The expert's walk from the start just begun, if it succeeds in time."""
+        (moves, points), state = self._simulator.follow_expert(0), self._simulator.state[0]
+        failed = not state["success"] or len(moves) > step_limit(name, len(moves))
+        self.tally.update(starts=1, failed=int(failed))
+        _, x, z, heading, _ = state["episode"].tolist()
+        start = Start(x=x, z=z, yaw_deg=heading * TURN_DEG, expert_steps=len(moves), expert_m=state["walked_m"], **told)
+        return None if failed else _Walk(start, spell(moves[:-1]), points)
+
+
+def _aim(house: House, proposal: Proposal, evidence: Sequence[Place]) -> shapely.Geometry:
+    if proposal.searched:
+        return next(room.polygon for room in house.rooms if room.id == proposal.searched)
+    return shapely.MultiPoint([place.point(house) for place in evidence])

@@ -1,8 +1,7 @@
 """The small dataset that an env uses when it is given none."""
 
 import logging
-import tempfile
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,12 +9,11 @@ from filelock import FileLock
 
 from eqa.compiled import source_digest
 from eqa.files import cache_folder, digest
-from eqa.house.store import save_house
 from eqa.synthesis.generate import generate_house
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 
-_HOUSES, _SEED = 20, 1_000_003
+_HOUSES, _SEED = 40, 1_000_003
 
 logger = logging.getLogger(__name__)
 
@@ -36,10 +34,8 @@ def _version() -> str:
 @cache
 def _starter(folder: Path) -> Dataset:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory() as houses:
+    with FileLock(folder.with_suffix(".lock")):
         if not (folder / "dataset.json").exists():
             logger.warning("eqa: compiling the simulator and building the starter dataset; this happens once")
-            build_dataset(
-                [save_house(generate_house(_SEED, index, "small"), houses) for index in range(_HOUSES)], folder
-            )
+            build_dataset([partial(generate_house, _SEED, index, "small") for index in range(_HOUSES)], folder)
     return Dataset(folder)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from eqa.compiled import inlined, kernel, routine
-from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
+from eqa_envs.navigation.geodesic import UNREACHED, add_source, clear_field, is_settled, spread
+from eqa_envs.navigation.goal import add_room
 from eqa_envs.navigation.motion import (
     DIRECTIONS,
     FORWARD,
@@ -22,9 +23,9 @@ from eqa_envs.navigation.motion import (
     step_forward,
     turns_between,
 )
-from eqa_envs.navigation.sight import SUCCESS_M, fewest_pixels, gap_m, heading_to, target_of, wanted_places
+from eqa_envs.navigation.sight import SUCCESS_M, fewest_pixels, gap_m, heading_to, is_close_by, target_of, wanted_places
 from eqa_envs.scenes import floor_at
-from eqa_envs.state import Fields, Scratch, World
+from eqa_envs.state import ROOM, TARGET, TOUR, Fields, Scratch, World
 
 _LOOK_AHEAD_STEPS = 8
 # A step's worth of progress outweighs this many actions. Above 1 because the turns still to come
@@ -51,35 +52,52 @@ def advise(world: World, state: Any, rows: Any, fields: Fields, scratch: Scratch
 def _turns_to_evidence(world: World, env: Any, scratch: Scratch) -> tuple[int, bool]:
     """The turns that bring a wanted place into view from here, if any do; and whether the walk is over."""
     house, question, pose = world.addresses[env.pose.house], world.questions[env.episode.question], env.pose
-    wanted = wanted_places(question, env.unseen)
+    wanted, fewest = wanted_places(question, env.unseen), _NO_PLAN
+    if not wanted or question.aim == ROOM:
+        return _NO_PLAN, not wanted or env.in_room
     for index in range(question.places):
         place = world.places[question.first_place + index]
-        near = env.distance_m <= SUCCESS_M and gap_m(target_of(house, place), pose.x, pose.z) <= place.reach_m
-        if wanted >> index & 1 and near:
+        if wanted >> index & 1 and _is_near(house, env, question, place):
             heading = heading_to(house, place, pose.x, pose.z)
             turn = turns_between(pose.heading, heading)
-            for facing in (pose.heading, heading):
-                if abs(turns_between(facing, heading)) <= 1:
-                    pixels = fewest_pixels(house, place, pose.x, pose.z, facing, world.lens, scratch.canvas)
-                    if pixels >= world.seen_px:
-                        return turn, facing == pose.heading
-    return (_NO_PLAN, False) if wanted else (0, True)
+            if abs(turn) <= 1 and question.aim == TARGET and _shows(world, env, place, pose.heading, scratch):
+                return 0, True
+            if 0 < abs(turn) < abs(fewest) and _shows(world, env, place, heading, scratch):
+                fewest = turn
+    return fewest, False
+
+
+@inlined
+def _is_near(house: Any, env: Any, question: Any, place: Any) -> bool:
+    """On a tour a look from across the room will do. A single target is walked up to."""
+    target, pose = target_of(house, place), env.pose
+    if question.aim == TOUR:
+        return is_close_by(house, target, pose.x, pose.z)
+    return bool(env.distance_m <= SUCCESS_M and gap_m(target, pose.x, pose.z) <= place.reach_m)
+
+
+@routine
+def _shows(world: World, env: Any, place: Any, heading: int, scratch: Scratch) -> bool:
+    house, pose = world.addresses[env.pose.house], env.pose
+    return fewest_pixels(house, place, pose.x, pose.z, heading, world.lens, scratch.canvas) >= world.seen_px
 
 
 @routine
 def _turns_to_route(world: World, env: Any, about: Any, cm: Any, scratch: Scratch) -> int:
-    question, pose = world.questions[env.episode.question], env.pose
-    clearance, wanted = floor_at(world.addresses[pose.house]).clearance, wanted_places(question, env.unseen)
+    house, question, pose = world.addresses[env.pose.house], world.questions[env.episode.question], env.pose
+    clearance, wanted = floor_at(house).clearance, wanted_places(question, env.unseen)
     cell = cell_at(clearance, pose.x, pose.z)
     if not is_settled(about, cm, env.episode.question, wanted, cell):
         clear_field(cm, clearance, scratch)
         for index in range(question.places):
             place = world.places[question.first_place + index]
+            if question.aim == ROOM:
+                add_room(floor_at(house), target_of(house, place).room, cm, scratch)
             for view in range(place.views if wanted >> index & 1 else 0):
                 x, z = place.viewpoints[view, 0] - env.origin[0], place.viewpoints[view, 1] - env.origin[1]
                 add_source(cm, cell_at(clearance, x, z), scratch)
         about.question, about.places = env.episode.question, wanted
-        about.settled_cm = spread(cm, clearance, cell, True, scratch)
+        about.settled_cm = spread(cm, clearance, cell, UNREACHED, True, scratch)
     turn, _ = _best_leg(clearance, cm, pose.x, pose.z, pose.heading, cm[cell])
     return turn if turn != _NO_PLAN else _best_sidestep(clearance, cm, pose.x, pose.z, pose.heading, cm[cell])
 

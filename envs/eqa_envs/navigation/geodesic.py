@@ -2,7 +2,8 @@
 
 Dijkstra's algorithm with a ring of buckets, over sixteen neighbours whose distances of 5, 7 and
 11 cm are within 2% of the truth. It stops a little beyond the agent, so a short episode in a
-large house floods little of it.
+large house floods little of it. In the open a shortest path hardly bends, so there a cell passes
+the flood on only in the direction it came from and the two beside that.
 """
 
 from typing import Any
@@ -20,19 +21,18 @@ BUCKETS = 16
 
 _BUCKET_CM = 5
 _BEYOND_CM = 200
-# (dz, dx, cm). The first four are the only ones that cannot cut a blocked corner.
-_NEIGHBOURS = np.array(
-    [(dz, dx, 5) for dz, dx in ((0, 1), (0, -1), (1, 0), (-1, 0))]
-    + [(dz, dx, 7) for dz in (1, -1) for dx in (1, -1)]
-    + [(a * dz, b * dx, 11) for dz, dx in ((1, 2), (2, 1)) for a in (1, -1) for b in (1, -1)]
-)
+# (dz, dx, cm), round the circle. Only every fourth, along an axis, cannot cut a blocked corner.
+_QUARTER = ((0, 1, 5), (1, 2, 11), (1, 1, 7), (2, 1, 11))
+_HALF = _QUARTER + tuple((dx, -dz, cm) for dz, dx, cm in _QUARTER)
+_NEIGHBOURS = np.array(_HALF + tuple((-dz, -dx, cm) for dz, dx, cm in _HALF))
 # How much longer a cell seems to the wary, by its clearance.
 _WARINESS = np.array([0, 5, 2] + [1] * (OPEN - 2))
 
 
 def make_scratch(lens: Lens, cells: int) -> Scratch:
     """Working memory for houses of up to `cells`. Most of its pages are never touched, and cost nothing."""
-    return Scratch(make_canvas(lens), np.empty((BUCKETS, cells), np.int32), np.zeros(BUCKETS, np.int64))
+    buckets, sizes = np.empty((BUCKETS, cells), np.uint32), np.zeros(BUCKETS, np.int64)
+    return Scratch(make_canvas(lens), buckets, sizes, np.empty(cells, np.uint8))
 
 
 @inlined
@@ -45,8 +45,8 @@ def is_settled(about: Any, cm: Any, question: int, places: int, cell: int) -> bo
 def clear_field(cm: Any, clearance: Any, scratch: Scratch) -> None:
     """Blocked cells get 0, which no path can improve on, so `spread` need not look for them."""
     cells = clearance.flat
-    for cell in range(clearance.size):
-        cm[cell] = UNREACHED if cells[cell] else 0
+    for cell in range(np.uint64(clearance.size)):
+        cm[cell] = np.uint16(cells[cell] > 0) * np.uint16(UNREACHED)
     for bucket in range(BUCKETS):
         scratch.sizes[bucket] = 0
 
@@ -60,15 +60,16 @@ def add_source(cm: Any, cell: int, scratch: Scratch) -> None:
 
 
 @routine
-def spread(cm: Any, clearance: Any, until: int, wary: bool, scratch: Scratch) -> int:
+def spread(cm: Any, clearance: Any, until: int, most_cm: int, wary: bool, scratch: Scratch) -> int:
     """Flood from the sources to somewhat past cell `until`; return the distance up to which cells are final.
 
     A `wary` field avoids tight spots, which a body that moves in long steps cannot always thread.
+    Once the flood reaches `most_cm`, it counts as complete.
     """
     buckets, sizes, columns = scratch.buckets, scratch.sizes, clearance.shape[1]
     waiting, level = sizes[0], 0
-    while waiting and level * _BUCKET_CM < UNREACHED - 100:
-        if level * _BUCKET_CM > cm[until] + cm[until] // 2 + _BEYOND_CM:
+    while waiting and level * _BUCKET_CM < min(most_cm, UNREACHED - 100):
+        if level * _BUCKET_CM > cm[until] + cm[until] // (8 if wary else 2) + _BEYOND_CM:
             return level * _BUCKET_CM
         for index in range(sizes[level % BUCKETS]):
             cell = buckets[level % BUCKETS, index]
@@ -76,13 +77,16 @@ def spread(cm: Any, clearance: Any, until: int, wary: bool, scratch: Scratch) ->
             if here < level * _BUCKET_CM:
                 continue
             cost = _WARINESS[room] if wary else 1
-            for k in range(len(_NEIGHBOURS)):
-                if k == 4 and room == 1:
-                    break
+            first, stop, stride = 0, len(_NEIGHBOURS), 4 if room == 1 else 1
+            if room == OPEN and here:
+                first = np.int64(scratch.came[cell]) - 1
+                stop = first + 3
+            while first < stop:
+                k, first = np.uint64(first % len(_NEIGHBOURS)), first + stride
                 other = np.uint64(cell + _NEIGHBOURS[k, 0] * columns + _NEIGHBOURS[k, 1])
                 known, there = np.int64(cm[other]), here + cost * _NEIGHBOURS[k, 2]
                 if there < known:
-                    cm[other] = there
+                    cm[other], scratch.came[other] = there, k
                     if there // _BUCKET_CM != known // _BUCKET_CM:
                         bucket = there // _BUCKET_CM % BUCKETS
                         buckets[bucket, sizes[bucket]] = other

@@ -10,7 +10,7 @@ from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, sp
 from eqa_envs.navigation.motion import cell_at
 from eqa_envs.navigation.sight import SUCCESS_M, gap_m, target_of, wanted_places
 from eqa_envs.scenes import Floor, floor_at
-from eqa_envs.state import Scratch, World
+from eqa_envs.state import ROOM, Scratch, World
 
 # Floor this little further off than the nearest counts as nearest too, so that a sofa has a whole front.
 _AS_NEAR_M = 0.11
@@ -27,10 +27,13 @@ def goal_distance_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
     if not is_settled(about, cm, env.episode.question, wanted, cell):
         clear_field(cm, floor.clearance, scratch)
         for place in range(question.places):
-            if wanted >> place & 1:
-                add_nearest_floor(floor, target_of(house, world.places[question.first_place + place]), cm, scratch)
+            target = target_of(house, world.places[question.first_place + place])
+            if question.aim == ROOM:
+                add_room(floor, target.room, cm, scratch)
+            elif wanted >> place & 1:
+                add_nearest_floor(floor, target, cm, scratch)
         about.question, about.places = env.episode.question, wanted
-        about.settled_cm = spread(cm, floor.clearance, cell, False, scratch)
+        about.settled_cm = spread(cm, floor.clearance, cell, world.horizon_cm, False, scratch)
     return float(cm[cell] / 100)
 
 
@@ -46,6 +49,13 @@ def cells_around(floor: Floor, box: Any, within_m: float) -> tuple[int, int, int
         max(int((box.x - half_x) / CELL_M), 0),
         min(int((box.x + half_x) / CELL_M) + 1, columns),
     )
+
+
+@routine
+def add_room(floor: Floor, room: int, cm: Any, scratch: Scratch) -> None:
+    for cell in range(floor.room.size):
+        if floor.room.flat[cell] == room:
+            add_source(cm, cell, scratch)
 
 
 @routine

@@ -7,6 +7,7 @@ yaw counted in turns.
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqa.compiled import inlined
 from eqa.house.free_space import CELL_M
@@ -15,6 +16,7 @@ from eqa_envs.render.culling import View
 
 MOVES = ("forward", "left", "right", "stop")
 FORWARD, LEFT, RIGHT, STOP = range(4)
+LETTERS = "FLRS"
 STEP_M = 0.25
 TURN_DEG = 9
 HEADINGS = 360 // TURN_DEG
@@ -23,6 +25,11 @@ DIRECTIONS = np.array([facing(TURN_DEG * heading) for heading in range(HEADINGS)
 _CHECKS_PER_STEP = round(STEP_M / CELL_M)
 # Some walks end exactly between two cells (sin 54° − sin 18° is ½), where rounding must not decide.
 _HALF = 0.50001
+
+
+def spell(moves: ArrayLike) -> str:
+    """Moves as `LETTERS`."""
+    return np.frombuffer(LETTERS.encode(), np.uint8)[np.asarray(moves, np.int64)].tobytes().decode()
 
 
 @inlined

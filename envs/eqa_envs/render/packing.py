@@ -28,7 +28,7 @@ CLUSTER = np.dtype([("center", "f4", 3), ("half", "f4", 3), ("first", "i4"), ("s
 
 DIMMEST = 0.78
 """The least light that any face gets."""
-_LIGHT = np.array([0.09, 0.12, 0.045])
+LIGHT = np.array([0.09, 0.12, 0.045])
 
 
 class Geometry(NamedTuple):
@@ -82,7 +82,7 @@ def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
 
 def _paint(rgb: NDArray[np.float64], normals: NDArray[np.float64], patterns: NDArray[np.int64]) -> NDArray[np.int64]:
     """Light comes mostly from above, and is weak enough that a colour keeps its name on every side."""
-    light = np.clip(0.88 + (normals * _LIGHT).sum(axis=1) + 0.12 * np.maximum(-normals[:, 1], 0), DIMMEST, 1.0)
+    light = np.clip(0.88 + (normals * LIGHT).sum(axis=1) + 0.12 * np.maximum(-normals[:, 1], 0), DIMMEST, 1.0)
     red, green, blue = np.rint(rgb * light[:, None]).astype(np.int64).T
     axis = np.abs(normals).argmax(axis=1)
     return red | green << 8 | blue << 16 | patterns << PATTERN_SHIFT | axis << AXIS_SHIFT
