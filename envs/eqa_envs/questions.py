@@ -12,6 +12,8 @@ from eqa_envs.navigation.motion import TURN_DEG
 SPLITS = ("train", "val", "test")
 STARTS = ("t10", "t30", "t50", "anywhere")
 MAX_PLACES, MAX_OBJECTS, MAX_VIEWPOINTS = 31, 2, 8
+ANYWHERE_M = 3.0
+"""The least walk from an `anywhere` start to any evidence."""
 
 
 class Place(Record):

@@ -23,15 +23,15 @@ Ints = NDArray[np.int64]
 class Simulator:
     """`count` independent envs. Each method takes the `rows` to work on, which are distinct.
 
-    `state` is an array of `STATE`, one row an env, and is all there is to save. Distances beyond
-    `horizon_m` are only known to be so, which is much cheaper.
+    `state` is an array of `STATE`, one row an env, and is all there is to save. Without `rewards`,
+    which is much cheaper, distances are right only up to `ANYWHERE_M`, and on a tour only at its start.
     """
 
     def __init__(
-        self, scenes: Scenes, tasks: Tasks, camera: Camera, count: int, threads: int = 1, horizon_m: float = 655
+        self, scenes: Scenes, tasks: Tasks, camera: Camera, count: int, threads: int = 1, rewards: bool = True
     ) -> None:
         self.scenes, self.state = scenes, np.zeros(count, STATE)
-        self._world = World(scenes.addresses, *tasks, make_lens(camera), seen_pixels(camera), round(100 * horizon_m))
+        self._world = World(scenes.addresses, *tasks, make_lens(camera), seen_pixels(camera), rewards)
         self._begun = np.zeros(count, bool)
         self._threads = threads
         self._allocate(cells=0)

@@ -74,7 +74,7 @@ class World(NamedTuple):
     places: NDArray[np.void]
     lens: Lens  # the reference camera
     seen_px: int
-    horizon_cm: int  # distances are exact up to here, and beyond only known to be greater
+    rewards: bool
 
 
 class Fields(NamedTuple):

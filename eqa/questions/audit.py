@@ -73,7 +73,7 @@ def audit(asked: Sequence[Asked], source: str) -> dict[str, Any]:
 def _guesses(train: Sequence[Asked], others: Sequence[Asked]) -> dict[str, list[str]]:
     keys: dict[str, Callable[[Asked], tuple[Hashable, ...]]] = {
         "majority": lambda each: (each.type, ""),
-        "per_string": lambda each: wording_keys(each.question),
+        "per_string": lambda each: (each.question, ""),
     }
     if all(each.away_m is not None for each in (*train, *others)):
         edges = np.quantile([each.away_m or 0 for each in train], np.arange(1, _DISTANCE_BANDS) / _DISTANCE_BANDS)

@@ -12,7 +12,7 @@ _MOST_ANSWERS, _PENALTY, _ITERATIONS = 500, 0.5, 60
 
 
 class CountingGuesser:
-    """Answers with the commonest answer under a key. Ties and new keys are settled by the next, broader key."""
+    """Answers with the commonest answer under the first of several ever broader keys that it has met."""
 
     def __init__(self, examples: Iterable[tuple[Sequence[Hashable], str]]) -> None:
         self._counts: dict[Hashable, Counter[str]] = defaultdict(Counter)
@@ -25,8 +25,8 @@ class CountingGuesser:
         return 1e-6 ** np.arange(len(keys)) @ np.array(counts, float)
 
     def guess(self, keys: Sequence[Hashable]) -> str:
-        answers = sorted(next((self._counts[key] for key in enumerate(keys) if self._counts[key]), [""]))
-        return answers[self.scores(keys, answers).argmax()]
+        """Of equally common answers, the one met first."""
+        return next((self._counts[key].most_common(1)[0][0] for key in enumerate(keys) if self._counts[key]), "")
 
 
 def wording_keys(question: str) -> tuple[str, str]:

@@ -23,8 +23,8 @@ from eqa.questions.survey import Survey, Usual
 from eqa.questions.templates import TYPES
 from eqa.questions.vocabulary import Vocabulary, base_vocabulary
 from eqa_envs.datasets.dataset import Description, HouseEntry, house_path
-from eqa_envs.datasets.staging import ANYWHERE_M
 from eqa_envs.datasets.workshop import Source, Workshop
+from eqa_envs.questions import ANYWHERE_M
 from eqa_envs.render.camera import Camera
 
 STEPS_A_HOUSE = 10

@@ -14,14 +14,13 @@ from eqa.house.model import House
 from eqa.questions.templates import V1_TYPES, Proposal
 from eqa_envs.navigation.motion import HEADINGS, TURN_DEG, spell
 from eqa_envs.navigation.viewpoints import ViewpointFinder
-from eqa_envs.questions import MAX_PLACES, Place, Question, Start, step_limit
+from eqa_envs.questions import ANYWHERE_M, MAX_PLACES, Place, Question, Start, step_limit
 from eqa_envs.randomness import seed_of, uniform
 from eqa_envs.render.camera import Camera
 from eqa_envs.scenes import Scenes
 from eqa_envs.simulator import Simulator
 from eqa_envs.state import EPISODE, make_tasks
 
-ANYWHERE_M = 3.0
 _ACTIONS_BACK = {"t10": 10, "t30": 30, "t50": 50}
 _DRAWS = 32
 _ROW = np.zeros(1, np.int64)
@@ -69,7 +68,7 @@ class _Stage:
 
     def __init__(self, house: House, scenes: Scenes, evidence: Sequence[Sequence[Place]], camera: Camera) -> None:
         tasks, floor = make_tasks([0] * len(evidence), [0] * len(evidence), evidence), scenes.loaded[0].floor
-        self._simulator = Simulator(scenes, tasks, camera, 1, horizon_m=ANYWHERE_M + 0.2)
+        self._simulator = Simulator(scenes, tasks, camera, 1, rewards=False)
         self._house, self._evidence, self._rooms, self._origin = house, evidence, floor.room, scenes.origins[0]
         self._cells = np.flatnonzero(floor.clearance > 1)
         self.tally = Counter[str]()

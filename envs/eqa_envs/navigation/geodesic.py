@@ -66,33 +66,34 @@ def spread(cm: Any, clearance: Any, until: int, most_cm: int, wary: bool, scratc
     A `wary` field avoids tight spots, which a body that moves in long steps cannot always thread.
     Once the flood reaches `most_cm`, it counts as complete.
     """
-    buckets, sizes, columns = scratch.buckets, scratch.sizes, clearance.shape[1]
-    waiting, level = sizes[0], 0
-    while waiting and level * _BUCKET_CM < min(most_cm, UNREACHED - 100):
+    sizes, rooms, level, idle = scratch.sizes, clearance.flat, 0, 0
+    while idle < BUCKETS and level * _BUCKET_CM < min(most_cm, UNREACHED - 100):
         if level * _BUCKET_CM > cm[until] + cm[until] // (8 if wary else 2) + _BEYOND_CM:
             return level * _BUCKET_CM
-        for index in range(sizes[level % BUCKETS]):
-            cell = buckets[level % BUCKETS, index]
-            here, room = np.int64(cm[cell]), clearance.flat[cell]
-            if here < level * _BUCKET_CM:
+        for cell in scratch.buckets[level % BUCKETS, : sizes[level % BUCKETS]]:
+            here, room = np.uint64(cm[cell]), rooms[cell]
+            if here < np.uint64(level * _BUCKET_CM):
                 continue
-            cost = _WARINESS[room] if wary else 1
-            first, stop, stride = 0, len(_NEIGHBOURS), 4 if room == 1 else 1
             if room == OPEN and here:
-                first = np.int64(scratch.came[cell]) - 1
-                stop = first + 3
-            while first < stop:
-                k, first = np.uint64(first % len(_NEIGHBOURS)), first + stride
-                other = np.uint64(cell + _NEIGHBOURS[k, 0] * columns + _NEIGHBOURS[k, 1])
-                known, there = np.int64(cm[other]), here + cost * _NEIGHBOURS[k, 2]
-                if there < known:
-                    cm[other], scratch.came[other] = there, k
-                    if there // _BUCKET_CM != known // _BUCKET_CM:
-                        bucket = there // _BUCKET_CM % BUCKETS
-                        buckets[bucket, sizes[bucket]] = other
-                        sizes[bucket] += 1
-                        waiting += 1
-        waiting -= sizes[level % BUCKETS]
+                came = scratch.came[cell]
+                for bend in (-1, 0, 1):
+                    _relax(cm, cell, here, came + bend, 1, clearance.shape[1], scratch)
+            else:
+                for direction in range(0, len(_NEIGHBOURS), 4 if room == 1 else 1):
+                    _relax(cm, cell, here, direction, _WARINESS[room] if wary else 1, clearance.shape[1], scratch)
+        idle = 0 if sizes[level % BUCKETS] else idle + 1
         sizes[level % BUCKETS] = 0
         level += 1
     return UNREACHED
+
+
+@inlined
+def _relax(cm: Any, cell: Any, here: Any, direction: int, cost: int, columns: int, scratch: Scratch) -> None:
+    """Offer a neighbour the way through a cell. Nothing branches, since no branch could be predicted."""
+    k, width = np.uint64(direction & (len(_NEIGHBOURS) - 1)), np.uint64(_BUCKET_CM)
+    other = np.uint64(cell + _NEIGHBOURS[k, 0] * columns + _NEIGHBOURS[k, 1])
+    known, there = np.uint64(cm[other]), here + np.uint64(cost * _NEIGHBOURS[k, 2])
+    came, bucket = np.int64(scratch.came[other]), there // width % np.uint64(BUCKETS)
+    cm[other], scratch.came[other] = min(known, there), came + (there < known) * (np.int64(k) - came)
+    scratch.buckets[bucket, np.uint64(scratch.sizes[bucket])] = other
+    scratch.sizes[bucket] += (there // width < known // width)

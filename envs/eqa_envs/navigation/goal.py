@@ -6,14 +6,17 @@ import numpy as np
 
 from eqa.compiled import inlined, routine
 from eqa.house.free_space import CELL_M
-from eqa_envs.navigation.geodesic import add_source, clear_field, is_settled, spread
+from eqa_envs.navigation.geodesic import UNREACHED, add_source, clear_field, is_settled, spread
 from eqa_envs.navigation.motion import cell_at
 from eqa_envs.navigation.sight import SUCCESS_M, gap_m, target_of, wanted_places
+from eqa_envs.questions import ANYWHERE_M
 from eqa_envs.scenes import Floor, floor_at
-from eqa_envs.state import ROOM, Scratch, World
+from eqa_envs.state import ROOM, TOUR, Scratch, World
 
 # Floor this little further off than the nearest counts as nearest too, so that a sofa has a whole front.
 _AS_NEAR_M = 0.11
+# Without rewards, distances serve only to judge a start and an arrival.
+_HORIZON_CM = round(100 * ANYWHERE_M) + 20
 
 
 @routine
@@ -21,7 +24,7 @@ def goal_distance_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
     """How far the env's agent must walk to the nearest place it wants, or 0 if there is none."""
     house, question = world.addresses[env.pose.house], world.questions[env.episode.question]
     floor, wanted = floor_at(house), wanted_places(question, env.unseen)
-    if not wanted:
+    if not wanted or (question.aim == TOUR and env.steps and not world.rewards):
         return 0.0
     cell = cell_at(floor.clearance, env.pose.x, env.pose.z)
     if not is_settled(about, cm, env.episode.question, wanted, cell):
@@ -33,7 +36,7 @@ def goal_distance_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
             elif wanted >> place & 1:
                 add_nearest_floor(floor, target, cm, scratch)
         about.question, about.places = env.episode.question, wanted
-        about.settled_cm = spread(cm, floor.clearance, cell, world.horizon_cm, False, scratch)
+        about.settled_cm = spread(cm, floor.clearance, cell, UNREACHED if world.rewards else _HORIZON_CM, False, scratch)
     return float(cm[cell] / 100)
 
 

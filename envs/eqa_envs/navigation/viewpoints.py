@@ -19,7 +19,7 @@ from eqa_envs.render.culling import Lens, make_lens
 from eqa_envs.scenes import Scenes, floor_at
 from eqa_envs.state import PLACE, Scratch
 
-_STRIDE_CELLS = 5
+_STRIDE_CELLS, _PROBE_STRIDE_CELLS = 6, 10
 # Its distance is 0, so a flood to it goes just the usual 2 m beyond.
 _BLOCKED_CELL = 0
 # The expert's steps do not land on a viewpoint, so its reach goes this far beyond.
@@ -79,8 +79,9 @@ def _survey(house: Any, places: Any, lens: Lens, scratch: Scratch, cm: Any, spot
     add_nearest_floor(floor, target, cm, scratch)
     spread(cm, floor.clearance, _BLOCKED_CELL, round(100 * SUCCESS_M), False, scratch)
     top, bottom, left, right = cells_around(floor, target, _FARTHEST_M)
-    for row in range(top, bottom, _STRIDE_CELLS):
-        for column in range(left, right, _STRIDE_CELLS):
+    stride = _STRIDE_CELLS if target.half_width else _PROBE_STRIDE_CELLS
+    for row in range(top, bottom, stride):
+        for column in range(left, right, stride):
             x, z = column * CELL_M, row * CELL_M
             roomy = floor.clearance[row, column] > 1 and floor.room[row, column] == target.room
             walk_m = cm[row * floor.room.shape[1] + column] / 100
