@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from eqa.questions.vocabulary import Vocabulary
 from eqa_agents.answerer import Answerer
 from eqa_agents.language import named_classes
-from eqa_agents.navigators import PlannerController
+from eqa_agents.navigators import make_navigator
 from eqa_agents.settings import ModelSettings
 from eqa_agents.vision import FlatVision, GroundedVision, Vision
 
@@ -22,7 +22,7 @@ class Model(nn.Module):
         self.vision: Vision = (FlatVision if settings.vision == "flat" else GroundedVision)(
             settings, len(vocabulary.classes)
         )
-        self.navigator = PlannerController(settings, words, self.vision.route_size)
+        self.navigator = make_navigator(settings, words, self.vision.route_size)
         self.answerer = Answerer(settings, words, self.vision.look_size, len(vocabulary.answers))
         self.vision.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.eval()

@@ -8,6 +8,8 @@ from eqa.files import Record
 class ModelSettings(Record):
     vision: Literal["flat", "grounded"] = "flat"
     """`flat` is the original's CNN and feature vector; `grounded` is the faster one of `vision.py`."""
+    navigator: str = "pacman"
+    """The planner-controller, or a subclass of `navigators.Navigator` as `module:Class`."""
     frame_size: tuple[int, int] = (224, 224)
     """Width and height. For `grounded`, multiples of 16."""
     channels: tuple[int, ...] = (8, 16, 32, 32)

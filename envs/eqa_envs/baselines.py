@@ -1,12 +1,11 @@
 """Agents that need no training: three ways of not looking, and the expert."""
 
-from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa.questions.vocabulary import split_words
+from eqa.questions.guessers import CountingGuesser, wording_keys
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation.motion import FORWARD, STOP
 from eqa_envs.protocol import Briefing, Decision
@@ -29,11 +28,8 @@ class Guesser:
 
     def __init__(self, dataset: Dataset, move: int | None) -> None:
         self._move = move
-        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for question in dataset.questions:
-            if question.split == "train":
-                for key in (question.question, _opening(question.question)):
-                    self._counts[key][question.answer] += 1
+        taught = (q for q in dataset.summaries if q.split == "train")
+        self._guesser = CountingGuesser((wording_keys(q.question), q.answer) for q in taught)
 
     def reset(self, briefing: Briefing) -> None:
         self._briefing, self._steps = briefing, 0
@@ -45,11 +41,8 @@ class Guesser:
         return Decision(np.full(len(rows), self._move))
 
     def answer(self, rows: Ints) -> NDArray[np.float64]:
-        def counts(key: str) -> NDArray[np.float64]:
-            return np.array([self._counts[key].get(answer, 0) for answer in self._briefing.answers], float)
-
-        texts = [self._briefing.questions[row] for row in rows]
-        return np.array([counts(text) + counts(_opening(text)) * 1e-9 for text in texts])
+        questions, answers = self._briefing.questions, self._briefing.answers
+        return np.array([self._guesser.scores(wording_keys(questions[row]), answers) for row in rows])
 
 
 class Expert:
@@ -67,8 +60,4 @@ class Expert:
 
     def answer(self, rows: Ints) -> list[str]:
         numbers = self.env.simulator.state["episode"]["question"][rows]
-        return [self.env.dataset.questions[number].answer for number in numbers]
-
-
-def _opening(question: str) -> str:
-    return " ".join(split_words(question)[:2])
+        return [self.env.dataset.summaries[number].answer for number in numbers]

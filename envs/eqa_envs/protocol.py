@@ -27,9 +27,12 @@ class Briefing:
 
 @dataclass(frozen=True)
 class Decision:
-    """A move for each row (0 forward, 1 left, 2 right, 3 stop), and perhaps a few words on each for the video."""
+    """A move for each row (0 forward, 1 left, 2 right, 3 stop), and perhaps a few words on each for the video.
 
-    moves: ArrayLike
+    In evaluation a row may have a list of moves instead, and is not asked again until they are made.
+    """
+
+    moves: ArrayLike | Sequence[int | Sequence[int]]
     notes: Sequence[str] | None = None
 
 
@@ -47,7 +50,7 @@ class Agent(Protocol):
         """Begin a batch of episodes, one for each question."""
 
     def act(self, rows: NDArray[np.int64], observation: dict[str, NDArray[Any]]) -> Decision:
-        """Move in the episodes still running, given each sensor's array with one entry for each of `rows`."""
+        """Move in the episodes that are due, given each sensor's array with one entry for each of `rows`."""
 
     def answer(self, rows: NDArray[np.int64]) -> ArrayLike | Sequence[str]:
         """For episodes that have just made their last move: scores (rows, answers), or a text each."""

@@ -5,16 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from eqa.errors import InputError
-from eqa.questions.vocabulary import FIRST_REAL_ID, split_words
+from eqa.questions.free_text import match_answer
+from eqa.questions.vocabulary import FIRST_REAL_ID
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation.motion import MOVES, STOP
 from eqa_envs.protocol import Agent, Briefing, Decision
 from eqa_envs.render.frames import Frames
 from eqa_envs.simulator import Ints
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
+
+
+class AgentError(InputError):
+    """An agent failed, in one of the episodes in `rows`."""
+
+    def __init__(self, deed: str, rows: ArrayLike = ()) -> None:
+        super().__init__(f"the agent {deed}")
+        self.rows = np.unique(np.asarray(rows, np.int64))
 
 
 @dataclass(frozen=True)
@@ -48,47 +57,56 @@ def rollout(
 ) -> Iterator[Step]:
     """Play up to `env.num_envs` episodes to their ends, in the env's first rows. Ended ones cost nothing."""
     simulator, answers, rows = env.simulator, offered_answers(env.dataset), np.arange(len(episodes))
-    questions = [env.dataset.questions[number] for number in episodes["question"].tolist()]
+    questions = tuple(env.dataset.summaries[number].question for number in episodes["question"].tolist())
     simulator.begin(rows, episodes)
-    agent.reset(Briefing(tuple(q.question for q in questions), answers, env.sensors.camera, seeds.copy()))
+    agent.reset(Briefing(questions, answers, env.sensors.camera, seeds.copy()))
     steps = 0
     while len(rows):
         observation = env.sensors.read(rows)
-        moves, notes = _checked(agent.act(rows.copy(), observation), len(rows))
+        moves, notes = checked(agent.act(rows.copy(), observation), rows)
         steps += 1
         ended = (moves == STOP) | (episodes["limit"][rows] <= steps)
         scores, chosen = np.empty((0, len(answers))), np.zeros(len(rows), np.int64)
         if ended.any():
-            scores = _as_scores(agent.answer(rows[ended]), int(ended.sum()), answers)
+            scores = _as_scores(agent.answer(rows[ended]), rows[ended], questions, answers)
             chosen[ended] = np.where(np.isfinite(scores).any(axis=1), scores.argmax(axis=1) + FIRST_REAL_ID, 0)
         simulator.step(rows, moves, chosen)
         yield Step(rows, observation, moves, notes, simulator.state["reward"][rows], ended, scores)
         rows = rows[~ended]
 
 
-def _checked(decision: object, count: int) -> tuple[Ints, list[str] | None]:
+def checked(decision: object, rows: Ints) -> tuple[Ints, list[str] | None]:
+    """A decision's moves and notes, one for each of `rows`."""
     if not isinstance(decision, Decision):
-        raise InputError(f"the agent's act() must return an eqa_envs.protocol.Decision, not {type(decision).__name__}")
-    if decision.notes is not None and np.shape(decision.notes) != (count,):
-        raise InputError(f"the agent must give {count} notes or None; it gave the shape {np.shape(decision.notes)}")
-    moves = np.asarray(decision.moves)
-    if moves.shape != (count,) or moves.dtype.kind not in "iu" or moves.min() < 0 or moves.max() >= len(MOVES):
+        raise AgentError(f"returned a {type(decision).__name__} from act(), not an eqa_envs.protocol.Decision", rows)
+    moves, notes = _as_array(decision.moves), decision.notes
+    if notes is not None and (isinstance(notes, str) or len(notes) != len(rows)):
+        raise AgentError(f"must give {len(rows)} notes or None", rows)
+    if moves.shape != rows.shape or moves.dtype.kind not in "iu":
         got = np.array2string(moves, threshold=8)
-        raise InputError(
-            f"the agent must give {count} moves, each an integer from 0 to {len(MOVES) - 1}; it gave {got}"
-        )
-    return moves.astype(np.int64), None if decision.notes is None else list(map(str, decision.notes))
+        raise AgentError(f"must give {len(rows)} moves, each an integer; it gave {got}", rows)
+    if (bad := (moves < 0) | (moves >= len(MOVES))).any():
+        raise AgentError(f"gave the move {moves[bad][0]}, and moves run from 0 to {len(MOVES) - 1}", rows[bad][:1])
+    return moves.astype(np.int64), None if notes is None else list(map(str, notes))
 
 
-def _as_scores(given: Any, count: int, answers: tuple[str, ...]) -> NDArray[np.float64]:
-    """A text scores 0 on the answer that it spells, and -inf on the others."""
-    reply = np.asarray(given)
-    if reply.dtype.kind == "U" and reply.shape == (count,):
-        said, offered = (np.array([" ".join(split_words(text)) for text in texts]) for texts in (reply, answers))
-        return np.where(said[:, None] == offered, 0.0, -np.inf)
-    if reply.shape != (count, len(answers)) or reply.dtype.kind not in "biuf" or not (reply < np.inf).all():
-        raise InputError(
-            f"the agent must answer with {count} texts, or scores of shape {(count, len(answers))} "
-            f"that hold no NaN or +inf; it gave {reply.dtype} of shape {reply.shape}"
-        )
+def _as_scores(given: Any, rows: Ints, questions: Sequence[str], answers: tuple[str, ...]) -> NDArray[np.float64]:
+    """A text scores 0 on the answer that it gives, and -inf on the others."""
+    reply, shape = _as_array(given), (len(rows), len(answers))
+    if reply.shape == rows.shape and all(isinstance(text, str) for text in reply):
+        said = [match_answer(text, questions[row], answers) for text, row in zip(reply, rows, strict=True)]
+        return np.where(np.array(said, object)[:, None] == np.array(answers, object), 0.0, -np.inf)
+    if reply.shape != shape or reply.dtype.kind not in "biuf":
+        wanted = f"{len(rows)} texts, or scores of shape {shape}"
+        raise AgentError(f"must answer with {wanted}; it gave {reply.dtype} of shape {reply.shape}", rows)
+    if (bad := ~(reply < np.inf).all(axis=1)).any():
+        raise AgentError("gave scores that hold NaN or +inf", rows[bad][:1])
     return reply.astype(np.float64)
+
+
+def _as_array(given: Any) -> NDArray[Any]:
+    """What is ragged, or no array at all, becomes one that no check accepts."""
+    try:
+        return np.asarray(given)
+    except (ValueError, TypeError, RuntimeError):
+        return np.array(repr(given)[:80], object)

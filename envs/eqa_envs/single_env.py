@@ -19,8 +19,10 @@ class EmbodiedQAEnv(gymnasium.Env[Frames, Ints]):
 
     metadata = {key: EmbodiedQAVectorEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
 
+    vector_class = EmbodiedQAVectorEnv
+
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        self.vector = EmbodiedQAVectorEnv(num_envs=1, render_mode=render_mode, **settings)
+        self.vector = self.vector_class(num_envs=1, render_mode=render_mode, **settings)
         self.dataset, self.render_mode = self.vector.dataset, render_mode
         self.observation_space = self.vector.single_observation_space
         self.action_space = self.vector.single_action_space

@@ -24,6 +24,7 @@ from eqa_envs.render.frames import Frames
 from eqa_envs.render.top_down import Image, TopDownMap
 from eqa_envs.sensors import Sensors
 from eqa_envs.simulator import Ints, Simulator
+from eqa_envs.state import Tasks
 
 _INFO = ("distance_m", "collided", "success", "correct")
 _RENDER_WIDTH = 480
@@ -77,7 +78,8 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         if render_mode is not None:
             check_choice("render_mode", render_mode, self.metadata["render_modes"])
         self.num_envs, self.render_mode, self.dataset = num_envs, render_mode, open_dataset(dataset)
-        self._episodes = self.dataset.episodes(self.dataset.select(split, start), start)
+        numbers, tasks, self._tokens = self._task(split, start)
+        self._episodes = self.dataset.episodes(numbers, start)
         if not len(self._episodes):
             raise InputError(f"{self.dataset.folder}: split {split!r} has no questions with a {start!r} start")
         if step_limit is not None:
@@ -85,7 +87,7 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
 
         threads, reference, vocabulary = threads or usable_cores(), self.dataset.camera, self.dataset.vocabulary
         camera = validate(Camera, {**dict(reference), "width": width, "height": height}, "the frame's size")
-        self.simulator = Simulator(self.dataset.scenes(), self.dataset.tasks, reference, num_envs, threads)
+        self.simulator = Simulator(self.dataset.scenes(), tasks, reference, num_envs, threads)
         self.sensors = Sensors(self.simulator, sensors, camera, backend, threads)
         viewer = reference.resized(_RENDER_WIDTH, _RENDER_WIDTH * reference.height // reference.width)
         self._viewer = Sensors(self.simulator, ["rgb"], viewer, backend, threads)
@@ -95,7 +97,7 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
         self.single_observation_space = spaces.Dict(
             {"question": question, **self.sensors.spaces(len(vocabulary.classes))}
         )
-        self.single_action_space = spaces.MultiDiscrete([len(MOVES), len(vocabulary.answers)])
+        self.single_action_space = self._single_action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._action_bounds = np.array([len(MOVES), len(vocabulary.answers)], np.uint64)
@@ -118,7 +120,7 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
             self.simulator.begin(self._rows, self._episodes_of(options["question"]))
         else:
             self._begin(self._rows)
-        return self._observe(), self._info()
+        return self._observe(self._rows), self._info()
 
     def step(self, actions: Ints) -> tuple[Frames, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         moves, answers = self._checked(actions)
@@ -129,7 +131,19 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
             self._begin(self._rows[ended])
         else:
             self.simulator.step(self._rows, moves, answers)
-        return self._observe(), state["reward"].copy(), state["stopped"].copy(), state["timed_out"].copy(), self._info()
+        return (
+            self._observe(self._rows),
+            state["reward"].copy(),
+            state["stopped"].copy(),
+            state["timed_out"].copy(),
+            self._info(),
+        )
+
+    def reset_ended(self) -> tuple[Ints, Frames]:
+        """Begin new episodes now, not at the next step, where one has ended. Returns those rows and what they see."""
+        rows = self._rows[self.simulator.ended(self._rows)]
+        self._begin(rows)
+        return rows, self._observe(rows)
 
     def expert_actions(self) -> Ints:
         """What the expert would do in each env, with the true answer: (num_envs, 2)."""
@@ -143,7 +157,7 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
     def top_down(self, row: int = 0, size: int = 480) -> Image:
         """One env's house from above, with its agent."""
         self.simulator.check_begun(self._rows)
-        question = self.dataset.questions[self.simulator.state["episode"]["question"][row]]
+        question = self.dataset.summaries[self.simulator.state["episode"]["question"][row]]
         x, z, yaw_deg = self.simulator.positions(self._rows)[row]
         return TopDownMap(self.dataset.house(question.house), size, size).with_walk([x, z], yaw_deg)
 
@@ -161,6 +175,13 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
     def close_extras(self, **kwargs: Any) -> None:
         for sensors in self._opened:
             sensors.close()
+
+    def _task(self, split: str, start: str) -> tuple[Ints, Tasks, Ints]:
+        """The numbers of the questions to play; and for all the dataset's, the goals and the tokens."""
+        return self.dataset.select(split, start), self.dataset.tasks, self.dataset.tokens
+
+    def _single_action_space(self) -> spaces.Space[Any]:
+        return spaces.MultiDiscrete([len(MOVES), len(self.dataset.vocabulary.answers)])
 
     def _begin(self, rows: Ints) -> None:
         choices = (uniform(self._seeds[rows], self._draws[rows]) * len(self._episodes)).astype(np.int64)
@@ -185,9 +206,8 @@ class EmbodiedQAVectorEnv(VectorEnv[Frames, Ints, NDArray[Any]]):
             raise InputError(f"the action {actions[outside.any(axis=1)][0]} is outside {self.single_action_space}")
         return np.ascontiguousarray(actions.T, np.int64)
 
-    def _observe(self) -> Frames:
-        question = self.dataset.tokens[self.simulator.state["episode"]["question"]]
-        return {"question": question, **self.sensors.read(self._rows)}
+    def _observe(self, rows: Ints) -> Frames:
+        return {"question": self._tokens[self.simulator.state["episode"]["question"][rows]], **self.sensors.read(rows)}
 
     def _info(self) -> dict[str, Any]:
         state = self.simulator.state

@@ -29,7 +29,7 @@ class Volume(NamedTuple):
 
     def meets(self, others: list["Volume"]) -> bool:
         x0, z0, x1, z1, bottom_m, top_m = self
-        for a, b, c, d, e, f in others:  # noqa: SIM110  (the generator's hottest loop; `any` takes twice as long)
+        for a, b, c, d, e, f in others:
             if x0 < c and a < x1 and z0 < d and b < z1 and bottom_m < f and e < top_m:
                 return True
         return False

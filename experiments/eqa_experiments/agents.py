@@ -1,50 +1,69 @@
 """Finding the agent that a name stands for."""
 
-import importlib
 import inspect
-import pkgutil
-import re
-import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from eqa.errors import InputError
+from eqa.files import digest
+from eqa.plugins import is_plugin_name, load_plugin
 from eqa_envs.baselines import GUESSERS, Expert, Guesser
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.protocol import Agent
 
 
-def load_agent(name: str, dataset: Dataset) -> tuple[Agent, frozenset[str]]:
-    """A built-in agent, a run folder's, or a user's `module:Class`; and the layouts it is known to have trained on."""
-    if name in GUESSERS:
-        return Guesser(dataset, GUESSERS[name]), frozenset(
-            house.layout_key for house in dataset.description.houses if house.split == "train"
-        )
-    if name == "expert":
-        return Expert(), frozenset()
-    if Path(name).is_dir():
-        # Imported here so that the other agents need not wait for torch.
-        from eqa_agents.model import best_device
-        from eqa_agents.pacman import Pacman
-        from eqa_agents.run import load_model, read_run
+@dataclass(frozen=True)
+class Entrant:
+    """`version` changes when the agent does. Runs that differ only in their seed share a `family`."""
 
-        return Pacman(load_model(name).to(best_device())), frozenset(read_run(Path(name)).trained_layouts)
-    if re.fullmatch(r"\w[\w.]*:\w+", name):
-        return _users_agent(name), frozenset()
+    agent: Agent
+    family: str
+    version: str = ""
+    trained_layouts: frozenset[str] = frozenset()
+
+    @property
+    def privileges(self) -> tuple[str, ...]:
+        """What it uses beyond RGB."""
+        if isinstance(self.agent, Expert):
+            return ("the map and the answer",)
+        return tuple(name for name in self.agent.sensors if name != "rgb")
+
+
+def load_agent(name: str, dataset: Dataset) -> Entrant:
+    """A built-in agent, a run folder's, or a user's `module:Class`."""
+    if name in GUESSERS:
+        return Entrant(Guesser(dataset, GUESSERS[name]), name)
+    if name == "expert":
+        return Entrant(Expert(), name)
+    if Path(name).is_dir():
+        return _trained_agent(Path(name))
+    if is_plugin_name(name):
+        return _users_agent(name)
     raise InputError(
         f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert'])}"
     )
 
 
-def _users_agent(name: str) -> Agent:
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
-    importlib.invalidate_caches()
+def _trained_agent(folder: Path) -> Entrant:
+    # Imported here so that the other agents need not wait for torch.
+    from eqa_agents.model import best_device
+    from eqa_agents.pacman import Pacman
+    from eqa_agents.run import WEIGHTS, load_model, read_run
+
+    agent, run = Pacman(load_model(folder).to(best_device())), read_run(folder)
+    family = digest((run.dataset_fingerprint + run.settings.model_dump_json(exclude={"seed"})).encode())
+    version = digest(run.model_dump_json().encode() + (folder / WEIGHTS).read_bytes())
+    return Entrant(agent, family, version, frozenset(run.trained_layouts))
+
+
+def _users_agent(name: str) -> Entrant:
+    factory = load_plugin(name)
     try:
-        factory = pkgutil.resolve_name(name)
         inspect.signature(factory).bind()
-    except (ImportError, AttributeError, TypeError) as error:
-        raise InputError(f"{name}: cannot be imported, or called without arguments ({error})") from error
+        source = Path(inspect.getfile(factory)).read_bytes()
+    except TypeError as error:
+        raise InputError(f"{name}: is not a class that can be called without arguments ({error})") from error
     agent = factory()
     if not isinstance(agent, Agent):
         raise InputError(f"{name}: an agent needs sensors, frame_size, reset, act and answer; see docs/evaluation.md")
-    return agent
+    return Entrant(agent, f"{name} {digest(source)}", digest(source))

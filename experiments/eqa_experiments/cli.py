@@ -25,6 +25,8 @@ _COMMANDS = {
     "dataset audit": ("dataset:audit", "measure how well questions can be guessed blind"),
     "train": ("train:train", "train a planner-controller agent"),
     "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),
+    "film": ("evaluate:film", "make the video of an evaluated episode"),
+    "compare": ("compare:compare", "put evaluations side by side"),
     "bench": ("bench:bench", "time the simulator against Miniworld"),
 }
 

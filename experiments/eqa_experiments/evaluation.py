@@ -1,8 +1,5 @@
 """Evaluating an agent: choosing the episodes, playing them, and writing the folder."""
 
-import csv
-import json
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,21 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from eqa.errors import InputError, check_choice
-from eqa.files import output_folder
-from eqa.house.store import file_name
+from eqa.files import digest, output_folder
 from eqa.questions.templates import TYPES
-from eqa_envs.baselines import Expert
 from eqa_envs.datasets.dataset import Dataset
-from eqa_envs.metrics import METRICS
+from eqa_envs.datasets.standard import recipe
 from eqa_envs.outcomes import Outcome, play
-from eqa_envs.protocol import Agent
 from eqa_envs.questions import STARTS
 from eqa_envs.randomness import seed_of
 from eqa_envs.simulator import Ints
-from eqa_experiments.agents import load_agent
+from eqa_experiments.agents import Entrant, load_agent
+from eqa_experiments.comparison import Comparison, compare
 from eqa_experiments.console import complain, progress
+from eqa_experiments.journal import Journal, journal_beside
 from eqa_experiments.report import write_report
-from eqa_experiments.results import Results
+from eqa_experiments.results import About, Results, by_start, line_of, load_results, video_name
 from eqa_experiments.video import write_video
 
 
@@ -41,97 +37,125 @@ class Plan:
     limit: int | None = None
     videos: int = 4
     backend: str = "auto"
+    batch: int = 256
+    walks: Path | None = None
     baselines: tuple[str, ...] = ()
     filmed_starts: tuple[str, ...] = STARTS
 
 
-def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> Results:
-    """Play the agent called `name`, and write `metrics.json`, `episodes.csv`, `report.html` and `videos/`."""
-    agent, trained_layouts = load_agent(name, dataset)
-    questions = choose_questions(dataset, plan)
-    seen = sum(h.layout_key in trained_layouts for h in dataset.description.houses if plan.split in (h.split, "all"))
-    if seen and plan.split != "all":
-        raise InputError(
-            f"{name}: was trained on {seen} of the {plan.split} houses; use --split all to play them anyway"
-        )
-    title = f"{_marked(name, agent)} on {plan.split} houses" + (f", {seen} of them trained on" if seen else "")
-
-    with output_folder(out, "evaluation") as folder:
-        outcomes: dict[str, list[Outcome]] = defaultdict(list)
-        with progress("Evaluating", sum(map(len, questions.values()))) as advance:
-            for start, numbers in questions.items():
-                for outcome in play(agent, dataset, numbers, start, backend=plan.backend):
-                    outcomes[start].append(outcome)
-                    advance()
-        start, numbers = next(iter(questions.items()))
-        baselines = {
-            other: list(play(load_agent(other, dataset)[0], dataset, numbers, start)) for other in plan.baselines
-        }
-        results = Results(title, dataset.fingerprint, dict(outcomes), baselines)
-
-        filmed = _choose_videos(results, plan)
+def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> tuple[Results, Comparison | None]:
+    """Play the agent called `name` and write its folder. The comparison is with the plan's baselines."""
+    entrant, walks = load_agent(name, dataset), walks_on(dataset, plan.walks) if plan.walks else None
+    if plan.walks and plan.walks.resolve() == out.resolve():
+        raise InputError(f"{out}: holds the walks that would be answered; choose another --out")
+    questions = choose_questions(dataset, plan, walks)
+    about = _describe(name, entrant, dataset, plan.split, questions, walks)
+    key = (name, entrant.version, dataset.fingerprint, plan.backend, walks and digest(b"".join(map(line_of, walks))))
+    with journal_beside(out, digest(repr(key).encode())) as journal, output_folder(out, "evaluation") as folder:
+        results = Results(about, _play(entrant, dataset, questions, plan, walks, journal))
+        first = dict([next(iter(questions.items()))])
+        others = [(other, _baseline(other, dataset, plan.split, first)) for other in plan.baselines]
+        comparison = compare([("ours", results), *others]) if others else None
+        filmed = {f"videos/{video_name(outcome)}": outcome for outcome in _choose_videos(results, plan)}
         with progress("Filming", len(filmed)) as advance:
             for path, outcome in filmed.items():
                 write_video(outcome, dataset, folder / path)
                 advance()
-        (folder / "metrics.json").write_text(json.dumps(results.metrics, indent=1) + "\n")
-        _write_episodes(results, folder / "episodes.csv")
-        write_report(results, filmed, folder / "report.html")
-    return results
+        results.save(folder)
+        write_report(results, comparison, filmed, folder / "report.html")
+    return results, comparison
 
 
-def choose_questions(dataset: Dataset, plan: Plan) -> dict[str, Ints]:
-    """For each start, the numbers of the plan's questions that have it."""
+def walks_on(dataset: Dataset, folder: Path) -> Results:
+    """A finished evaluation, which must have been made on this dataset."""
+    walks = load_results(folder)
+    if (theirs := walks.about.dataset_fingerprint) != dataset.fingerprint:
+        raise InputError(f"{folder}: was made on the dataset {theirs}, and {dataset.folder} is {dataset.fingerprint}")
+    for o in walks:
+        known = o.start in STARTS and o.number < len(dataset.summaries)
+        limit = dataset.questions.episodes[o.start]["limit"][o.number] if known else 0
+        if len(o.moves) > limit or (len(o.moves) < limit and not o.moves.endswith("S")):
+            raise InputError(f"{folder}: the walk of {o.id} is not a whole episode of this dataset")
+    return walks
+
+
+def choose_questions(dataset: Dataset, plan: Plan, walks: Results | None = None) -> dict[str, Ints]:
+    """For each start, the numbers of the plan's questions that have it, and have a walk if those are given."""
     for name in plan.types or ():
-        check_choice("question type", name, sorted({*TYPES, *(question.type for question in dataset.questions)}))
+        check_choice("question type", name, sorted({*TYPES, *(question.type for question in dataset.summaries)}))
     numbers = dataset.select(plan.split, types=plan.types)
     if plan.limit is not None:
         numbers = np.array(_stratified(dataset, numbers.tolist())[: plan.limit], np.int64)
     chosen = {start: np.intersect1d(numbers, dataset.select(plan.split, start)) for start in plan.starts}
+    if walks:
+        chosen = {start: each[np.isin(each, list(walks.outcomes.get(start, ())))] for start, each in chosen.items()}
     if not any(map(len, chosen.values())):
-        raise InputError(f"{dataset.folder}: its {plan.split} split has no such questions; try --split all")
+        raise InputError(
+            f"{plan.walks or dataset.folder}: has no such questions in the {plan.split} split; try --split all"
+        )
     for start in plan.starts:
         if not len(chosen[start]):
-            complain(f"no question has a {start} start, so it is left out")
+            complain(f"none of the questions has a {start} {'walk' if walks else 'start'}, so it is left out")
     return {start: numbers for start, numbers in chosen.items() if len(numbers)}
+
+
+def _describe(
+    name: str, entrant: Entrant, dataset: Dataset, split: str, questions: dict[str, Ints], walks: Results | None = None
+) -> About:
+    houses = [house for house in dataset.description.houses if split in (house.split, "all")]
+    seen = sum(house.layout_key in entrant.trained_layouts for house in houses)
+    if seen and split != "all":
+        raise InputError(f"{name}: was trained on {seen} of the {split} houses; use --split all to play them anyway")
+    return About(
+        agent=f"{name} on the walks of {walks.about.agent}" if walks else name,
+        family=f"{entrant.family} on {walks.about.family}" if walks else entrant.family,
+        privileges=tuple(dict.fromkeys(entrant.privileges + (walks.about.privileges if walks else ()))),
+        split=split,
+        trained_houses=max(seen, walks.about.trained_houses if walks else 0),
+        dataset_fingerprint=dataset.fingerprint,
+        standard=dataset.fingerprint == recipe().fingerprint,
+        balanced=not any(house.split in dataset.description.unbalanced for house in houses),
+        episodes=sum(map(len, questions.values())),
+    )
+
+
+def _play(
+    entrant: Entrant, dataset: Dataset, questions: dict[str, Ints], plan: Plan, walks: Results | None, journal: Journal
+) -> dict[str, dict[int, Outcome]]:
+    wanted = [(start, number) for start, numbers in questions.items() for number in numbers.tolist()]
+    if done := sum(episode in journal.outcomes for episode in wanted):
+        complain(f"going on from {done} of {len(wanted)} episodes")
+    with progress("Evaluating", len(wanted)) as advance:
+        advance(done)
+        for start, numbers in questions.items():
+            left = np.array([number for number in numbers.tolist() if (start, number) not in journal.outcomes], int)
+            led = walks.outcomes[start] if walks else None
+            for outcome in play(entrant.agent, dataset, left, start, plan.batch, plan.backend, led):
+                journal.add(outcome)
+                advance()
+    return by_start(journal.outcomes[episode] for episode in wanted)
+
+
+def _baseline(name: str, dataset: Dataset, split: str, questions: dict[str, Ints]) -> Results:
+    entrant = load_agent(name, dataset)
+    outcomes = (o for start, numbers in questions.items() for o in play(entrant.agent, dataset, numbers, start))
+    return Results(_describe(name, entrant, dataset, split, questions), by_start(outcomes))
 
 
 def _stratified(dataset: Dataset, numbers: list[int]) -> list[int]:
     """A fixed shuffle in which every prefix has the types in proportion."""
     by_type = defaultdict(list)
-    for number in sorted(numbers, key=lambda number: seed_of(dataset.questions[number].id)):
-        by_type[dataset.questions[number].type].append(number)
+    for number in sorted(numbers, key=lambda number: seed_of(dataset.summaries[number].id)):
+        by_type[dataset.summaries[number].type].append(number)
     places = [((rank + 0.5) / len(group), number) for group in by_type.values() for rank, number in enumerate(group)]
     return [number for _, number in sorted(places)]
 
 
-def _marked(name: str, agent: Agent) -> str:
-    beyond_rgb = ["the map and the answer"] if isinstance(agent, Expert) else [s for s in agent.sensors if s != "rgb"]
-    return f"{name} (uses {', '.join(beyond_rgb)})" if beyond_rgb else name
-
-
-def _choose_videos(results: Results, plan: Plan) -> dict[str, Outcome]:
+def _choose_videos(results: Results, plan: Plan) -> list[Outcome]:
     """Different questions, taking the starts in turn, and chosen without regard to how they went."""
     by_question: dict[str, list[Outcome]] = defaultdict(list)
     for start in plan.filmed_starts:
-        for outcome in results.outcomes.get(start, ()):
-            by_question[outcome.question.id].append(outcome)
+        for outcome in results.outcomes.get(start, {}).values():
+            by_question[outcome.id].append(outcome)
     chosen = [by_question[name] for name in sorted(by_question, key=seed_of)[: plan.videos]]
-    picks = [options[turn % len(options)] for turn, options in enumerate(chosen)]
-    return {f"videos/{Path(file_name(o.question.house)).stem}-{o.number}-{o.start}.mp4": o for o in picks}
-
-
-def _write_episodes(results: Results, path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "house", "type", "start", "question", "answer", "given", *METRICS, "moves"])
-        for outcome in (o for outcomes in results.outcomes.values() for o in sorted(outcomes, key=lambda o: o.number)):
-            q, scores = outcome.question, (outcome.scores[name] for name in METRICS)
-            texts = (q.id, q.house, q.type, outcome.start, q.question, q.answer, outcome.answer)
-            numbers = ("" if math.isnan(score) else f"{score:g}" for score in scores)
-            writer.writerow([*map(_inert, texts), *numbers, "".join("FLRS"[move] for move in outcome.moves)])
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return [options[turn % len(options)] for turn, options in enumerate(chosen)]

@@ -1,61 +1,104 @@
-"""Results as tables, for the terminal and for `report.html`."""
+"""Results and comparisons as tables, for the terminal and for `report.html`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from eqa_envs.metrics import METRICS
 from eqa_envs.outcomes import Outcome
-from eqa_experiments.results import COMPARED, Results, summarise
+from eqa_experiments.comparison import Comparison, Entries
+from eqa_experiments.results import Results
 
-COMPARISON_HEADER = ("agent", "accuracy", "ours − theirs", "d_T", "ours − theirs")
+_BY_TYPE = ("accuracy", "chance", "right_and_seen", "mrr", "success")
+_HEADLINES = ("accuracy", "d_T")
+_PLOTTED = ("accuracy", "right_and_seen", "success", "d_T")
 
 
-def summary_rows(results: Results) -> list[list[str]]:
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def summary_table(results: Results) -> Table:
     """A row for each metric, with a column for each start."""
-    starts = results.metrics.values()
-    episodes = ["episodes", *(str(metrics["episodes"]) for metrics in starts)]
-    return [episodes, *([name, *(_cell(metrics, name) for metrics in starts)] for name in METRICS)]
+    return Table(results.about.title, ["", *results.metrics], _metric_rows(list(results.metrics.values())))
 
 
-def comparison_rows(results: Results) -> list[list[str]]:
-    """A row for the agent and one for each baseline, under `COMPARISON_HEADER`."""
-    own = next(iter(results.metrics.values()))
-    rows = [["ours", *(cell for name in COMPARED for cell in (_cell(own, name), ""))]]
-    for baseline, entries in results.comparison.items():
-        cells = ((_cell(entries, name), _cell(entries, f"{name}_difference", "+")) for name in COMPARED)
-        rows.append([baseline, *(cell for pair in cells for cell in pair)])
-    return rows
+def headline_table(comparison: Comparison, start: str) -> Table:
+    """A row for each agent, with its paired differences from the first."""
+    rows = []
+    for name, found in comparison.starts[start].items():
+        pairs = ((_cell(found, metric), _cell(found.get("difference"), metric, "+")) for metric in _HEADLINES)
+        seeds = f", {found['seeds']} seeds" if found["seeds"] > 1 else ""
+        rows.append([comparison.labels[name] + seeds, *(cell for pair in pairs for cell in pair)])
+    header = ["agent", *(heading for metric in _HEADLINES for heading in (metric, "first − this"))]
+    return Table(f"On the same {found['episodes']} episodes from {start}", header, rows)
 
 
-def write_report(results: Results, videos: dict[str, Outcome], path: Path) -> None:
+def write_report(results: Results, comparison: Comparison | None, videos: dict[str, Outcome], path: Path) -> None:
     """One page that needs nothing but the videos beside it."""
-    types = sorted({o.question.type for outcomes in results.outcomes.values() for o in outcomes})
-    by_type = [[name, *(_accuracy(outcomes, name) for outcomes in results.outcomes.values())] for name in types]
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("eqa_experiments", "."), autoescape=True, trim_blocks=True)
-    page = pages.get_template("report.html").render(
-        results=results,
-        summary=summary_rows(results),
-        meanings=METRICS,
-        by_type=by_type,
-        comparison_header=COMPARISON_HEADER,
-        comparison=comparison_rows(results),
-        videos=videos,
-    )
-    path.write_text(page, encoding="utf-8")
+    tables = [headline_table(comparison, start) for start in comparison.starts] if comparison else []
+    for start, found in results.metrics.items():
+        rows = [[kind, str(e["episodes"]), *(_cell(e, m) for m in _BY_TYPE)] for kind, e in found["by_type"].items()]
+        tables.append(Table(f"By question type, from {start}", ["", "episodes", *_BY_TYPE], rows))
+    clips = [("", source, outcome) for source, outcome in videos.items()]
+    _write("evaluation.html", path, about=results.about, summary=summary_table(results), tables=tables, videos=clips)
 
 
-def _accuracy(outcomes: list[Outcome], question_type: str) -> str:
-    chosen = [outcome for outcome in outcomes if outcome.question.type == question_type]
-    return f"{summarise(chosen, 'accuracy').mean:.2f} of {len(chosen)}" if chosen else ""
+def write_comparison(comparison: Comparison, videos: list[tuple[str, str, Outcome]], path: Path) -> None:
+    """`videos` holds each one's agent, path and episode."""
+    sections, labels = [], comparison.labels
+    for start, agents in comparison.starts.items():
+        first, *others = agents
+        kinds = [
+            [kind, str(each["episodes"]), _cell(each, "chance")]
+            + [_cell(found["by_type"][kind], "accuracy") for found in agents.values()]
+            for kind, each in agents[first]["by_type"].items()
+        ]
+        tables = [
+            Table("Every metric", ["", *labels.values()], _metric_rows(list(agents.values()))),
+            Table("Accuracy by question type", ["", "episodes", "chance", *labels.values()], kinds),
+        ]
+        if others:
+            header = ["", *(f"{labels[first]} − {labels[name]}" for name in others)]
+            tables.append(
+                Table("Paired differences", header, _metric_rows([agents[n]["difference"] for n in others], "+"))
+            )
+        if seeded := [name for name, found in agents.items() if found["seeds"] > 1]:
+            spreads = [[m, *(_number(agents[name]["seed_sd"][m], m) for name in seeded)] for m in METRICS]
+            tables.append(Table("Standard deviation between seeds", ["", *(labels[n] for n in seeded)], spreads))
+        plots = {metric: _dots(agents, labels, metric) for metric in _PLOTTED if agents[first][metric] is not None}
+        sections.append((headline_table(comparison, start), plots, tables))
+    _write("comparison.html", path, about=comparison.about, sections=sections, videos=videos)
 
 
-def _cell(entries: dict[str, Any], name: str, sign: str = "") -> str:
+def _write(template: str, path: Path, **content: Any) -> None:
+    loader = jinja2.PackageLoader("eqa_experiments", "pages")
+    pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    path.write_text(pages.get_template(template).render(meanings=METRICS, **content), encoding="utf-8")
+
+
+def _dots(agents: dict[str, Entries], labels: dict[str, str], metric: str) -> list[tuple[str, float, float, float]]:
+    """Each agent's label, mean and interval."""
+    return [(labels[name], e[metric], *(e["intervals"][metric] or [e[metric]] * 2)) for name, e in agents.items()]
+
+
+def _metric_rows(columns: list[Entries], sign: str = "") -> list[list[str]]:
+    episodes = ["episodes", *(str(found["episodes"]) for found in columns)]
+    return [episodes, *([name, *(_cell(found, name, sign) for found in columns)] for name in METRICS)]
+
+
+def _cell(found: Entries | None, name: str, sign: str = "") -> str:
     """The mean, ± the longer arm of its interval."""
-    mean, interval = entries[name], entries["intervals"][name]
-    if mean is None:
+    if found is None:
         return ""
-    digits = 1 if name in ("steps", "mean_rank") else 2
-    spread = f" ±{max(mean - interval[0], interval[1] - mean):.{digits}f}" if interval else ""
-    return f"{mean:{sign}.{digits}f}{spread}"
+    mean, interval = found[name], found["intervals"][name]
+    spread = f" ±{_number(max(mean - interval[0], interval[1] - mean), name)}" if interval else ""
+    return _number(mean, name, sign) + spread
+
+
+def _number(value: float | None, name: str, sign: str = "") -> str:
+    digits = 1 if name in ("steps", "calls", "mean_rank") else 2
+    return "" if value is None else f"{value:{sign}.{digits}f}"

@@ -40,6 +40,11 @@ def train(dataset: Dataset, out: Path, settings: TrainSettings, wandb_project: s
     run, last = _describe(dataset, settings), {}
     torch.manual_seed(settings.seed)
     model = Model(settings.model, run.vocabulary).to(best_device())
+    # A fault in a user's navigator should show now, and not after the stages before its own.
+    model.navigator.consider(
+        torch.zeros(2, model.vision.route_size, device=model.device),
+        model.navigator.begin(model.read(["what", "is"])[0]),
+    )
     with _claim(out, run):
         done = load_weights(out, model)
         with _log(out, STAGES[:done], settings, wandb_project) as log:

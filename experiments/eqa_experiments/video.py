@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqa_envs.datasets.dataset import Dataset
-from eqa_envs.navigation.motion import MOVES
+from eqa_envs.navigation.motion import LETTERS, MOVES
 from eqa_envs.outcomes import Outcome
 from eqa_envs.protocol import Briefing, Decision
 from eqa_envs.render.top_down import Image, TopDownMap
@@ -38,7 +38,11 @@ def write_video(outcome: Outcome, dataset: Dataset, path: Path) -> None:
 
 def pictures(outcome: Outcome, dataset: Dataset) -> Iterator[Image]:
     """One RGB picture a step, with the last held for two seconds."""
-    house, camera = dataset.house(outcome.question.house), dataset.camera
+    question, house, camera = (
+        dataset.questions[outcome.number],
+        dataset.house(dataset.summaries[outcome.number].house),
+        dataset.camera,
+    )
     scale = min(_VIEW_WIDTH / camera.width, _VIEW_HEIGHT / camera.height)
     # Twice the size, to be shrunk smooth.
     replay = _Replay(outcome, (2 * round(camera.width * scale), 2 * round(camera.height * scale)))
@@ -47,15 +51,14 @@ def pictures(outcome: Outcome, dataset: Dataset) -> Iterator[Image]:
         TopDownMap(house, _WIDTH - _VIEW_WIDTH, _VIEW_HEIGHT),
         dataset.episodes(np.array([outcome.number]), outcome.start),
     )
-    targets = [house.objects[place.instances[0] - 1].center[::2] for place in outcome.question.evidence]
-    start = outcome.question.starts[outcome.start]
+    targets, start, note = [place.point(house) for place in question.evidence], question.starts[outcome.start], ""
     path, yaw_deg = [(start.x, start.z)], float(start.yaw_deg)
     for time, step in enumerate(rollout(env, replay, episodes, np.zeros(1, np.uint64))):
         picture = np.full((_HEIGHT, _WIDTH, 3), _BACK, np.uint8)
-        _text(picture, outcome.question.question, (14, 34), _INK, 0.75)
+        _text(picture, outcome.question, (14, 34), _INK, 0.75)
         _draw_sensors(picture, {name: frames[0] for name, frames in step.observation.items()})
         picture[_BAR:_LOWER, _VIEW_WIDTH:] = plan.with_walk(path, yaw_deg, targets)
-        _draw_status(picture, outcome, time)
+        _draw_status(picture, outcome, time, note := outcome.notes.get(time, note))
         yield from [picture] * (_HOLD_FRAMES if step.ended[0] else 1)
         x, z, yaw_deg = env.simulator.positions(step.rows)[0]
         path.append((x, z))
@@ -71,7 +74,7 @@ class _Replay:
         self._outcome, self.frame_size = outcome, frame_size
 
     def reset(self, briefing: Briefing) -> None:
-        self._moves = iter(self._outcome.moves)
+        self._moves = iter(self._outcome.actions)
 
     def act(self, rows: Ints, observation: dict[str, NDArray[Any]]) -> Decision:
         return Decision([next(self._moves)])
@@ -97,9 +100,9 @@ def _draw_sensors(picture: Image, frames: dict[str, NDArray[Any]]) -> None:
             _text(picture, label, (left + 6, top + 15), _INK, 0.45)
 
 
-def _draw_status(picture: Image, outcome: Outcome, time: int) -> None:
-    left, note, truth = _VIEW_WIDTH + 14, outcome.notes[time], outcome.question.answer
-    _text(picture, f"step {time + 1}: {MOVES[outcome.moves[time]]}", (left, _LOWER + 24), _INK, 0.55)
+def _draw_status(picture: Image, outcome: Outcome, time: int, note: str) -> None:
+    left, truth = _VIEW_WIDTH + 14, outcome.truth
+    _text(picture, f"step {time + 1}: {MOVES[LETTERS.index(outcome.moves[time])]}", (left, _LOWER + 24), _INK, 0.55)
     _text(picture, note, (left + 220, _LOWER + 24), _NOTE_COLORS.get(note, _INK), 0.55)
     _text(picture, "final answers", (left, _LOWER + 54), _DIM, 0.45)
     _text(picture, "truth", (left + 260, _LOWER + 54), _DIM, 0.45)

@@ -51,7 +51,7 @@ def _endings(model: Model, practice: Practice, rng: np.random.Generator) -> tupl
     for step in practice.play(expert, 0.0, rng):
         frames.add(step.rows, step.observation["rgb"])
         steps += len(step.rows)
-    questions = [env.dataset.questions[number] for number in env.simulator.state["episode"]["question"]]
+    questions = [env.dataset.summaries[number] for number in env.simulator.state["episode"]["question"]]
     tokens, named = model.read([question.question for question in questions])
     truth = translate([question.answer for question in questions], model.vocabulary.answers)
     chunks = np.array_split(np.arange(env.num_envs), max(env.num_envs // 32, 1))

@@ -8,17 +8,34 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationMode, get_authentication_mode  # type: ignore[attr-defined]
+from ray.rllib.algorithms import Algorithm
 
 from eqa.errors import InputError
 from eqa.files import cache_folder
 
 # One for the process, because Ray keeps the first token that it reads.
 _TOKEN = secrets.token_hex(32)
+
+
+class Contained(Algorithm):
+    """An algorithm that neither starts Ray by itself nor leaves a folder in `~/ray_results`."""
+
+    def setup(self, config: Any) -> None:
+        if not ray.is_initialized():
+            raise InputError("Ray is not running; build the algorithm inside `with local_ray(cpus):`")
+        super().setup(config)
+
+    def _setup_logdir(self) -> None:
+        if self._storage:
+            super()._setup_logdir()
+        else:
+            self._logdir = tempfile.gettempdir()  # type: ignore[assignment]
 
 
 @contextmanager

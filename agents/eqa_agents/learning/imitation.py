@@ -16,7 +16,7 @@ from torch.nn import functional
 from eqa_agents.learning.practice import Descent, Practice, Report, iteration_rng
 from eqa_agents.learning.trajectories import Trajectories, join, record
 from eqa_agents.model import Model
-from eqa_agents.navigators import Options, PlannerController
+from eqa_agents.navigators import Navigator, Options
 from eqa_agents.pacman import Pacman
 from eqa_agents.settings import TrainSettings
 from eqa_envs.datasets.dataset import Dataset
@@ -62,7 +62,7 @@ def imitate(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator
                 break
 
 
-def imitation_loss(navigator: PlannerController, batch: dict[str, Tensor]) -> Tensor:
+def imitation_loss(navigator: Navigator, batch: dict[str, Tensor]) -> Tensor:
     """The planner is taught at every step, as if handed back to; the controller only where it has a choice."""
     options, labels = (
         navigator.replay(batch["tokens"], batch["route"], batch["moves"], batch["planned"]),

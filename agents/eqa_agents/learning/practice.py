@@ -40,7 +40,7 @@ class Practice:
             raise InputError(f"{dataset.folder}: has no training questions")
         width, height = frame_size
         self.env = EmbodiedQAVectorEnv(envs, dataset, sensors=sensors, width=width, height=height, **settings)
-        self._lengths = np.array([len(dataset.questions[number].walk) for number in self._questions])
+        self._lengths = np.array([len(dataset.summaries[number].walk) for number in self._questions])
 
     def play(self, agent: Agent, share: float, rng: np.random.Generator) -> Iterator[Step]:
         """Play a batch of episodes that start anywhere in the last `share` of their walks, facing any way."""

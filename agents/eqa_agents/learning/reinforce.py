@@ -1,7 +1,6 @@
 """Stage 4: REINFORCE, as an RLlib algorithm. Remote runners play whole episodes; the learner makes one update."""
 
 import logging
-import tempfile
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 import ray
 import torch
 from numpy.typing import NDArray
-from ray.rllib.algorithms import Algorithm, AlgorithmConfig
+from ray.rllib.algorithms import AlgorithmConfig
 from ray.rllib.core import COMPONENT_RL_MODULE, DEFAULT_MODULE_ID
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
@@ -19,8 +18,7 @@ from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, EPISODE_RETURN_MEAN, NUM
 from torch import Tensor
 from torch.nn import functional
 
-from eqa.errors import InputError
-from eqa_agents.learning.cluster import local_ray
+from eqa_agents.learning.cluster import Contained, local_ray
 from eqa_agents.learning.practice import Report
 from eqa_agents.learning.runner import NavigatorModule, RolloutRunner
 from eqa_agents.learning.trajectories import join
@@ -81,7 +79,7 @@ def discounted_returns(rewards: NDArray[np.float32], discount: float) -> NDArray
     return returns
 
 
-class Reinforce(Algorithm):
+class Reinforce(Contained):
     """The baseline is a moving average of returns. Starts move back as the smoothed return passes a threshold."""
 
     config: Any
@@ -94,8 +92,6 @@ class Reinforce(Algorithm):
         return ReinforceConfig()
 
     def setup(self, config: Any) -> None:
-        if not ray.is_initialized():
-            raise InputError("Ray is not running; build the algorithm inside `with local_ray(cpus):`")
         super().setup(config)
         self._share, self._smoothed_return = _PROMOTION_SHARE, 0.0
         self._baseline: float | None = None
@@ -124,13 +120,6 @@ class Reinforce(Algorithm):
         for name, value in {EPISODE_RETURN_MEAN: episode_return, "share_of_walk": share, **outcomes}.items():
             self.metrics.log_value((ENV_RUNNER_RESULTS, name), float(value), window=1)
         self.metrics.log_value((ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME), steps, reduce="lifetime_sum")
-
-    def _setup_logdir(self) -> None:
-        """Outside Tune, RLlib would leave an empty folder in `~/ray_results`."""
-        if self._storage:
-            super()._setup_logdir()
-        else:
-            self._logdir = tempfile.gettempdir()  # type: ignore[assignment]
 
 
 def reinforce_config(model: Model, dataset: Dataset, settings: TrainSettings) -> ReinforceConfig:

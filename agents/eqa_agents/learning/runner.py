@@ -19,7 +19,7 @@ from ray.rllib.env.env_runner import EnvRunner
 from eqa_agents.learning.practice import Practice, iteration_rng
 from eqa_agents.learning.trajectories import Trajectories, record
 from eqa_agents.model import Model
-from eqa_agents.navigators import PlannerController
+from eqa_agents.navigators import Navigator
 from eqa_agents.pacman import Pacman
 from eqa_envs.navigation.motion import MOVES
 
@@ -34,7 +34,7 @@ def model_from(model_config: Any) -> Model:
 class NavigatorModule(TorchRLModule):
     """The part that learns. The CNN and the answerer are frozen, and stay with the runners."""
 
-    navigator: PlannerController
+    navigator: Navigator
 
     def setup(self) -> None:
         self.navigator = model_from(self.model_config).navigator.train()

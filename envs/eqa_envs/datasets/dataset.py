@@ -1,5 +1,6 @@
 """A dataset folder: `dataset.json`, `questions.jsonl` and `houses/`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -115,6 +116,12 @@ class Dataset:
     @cached_property
     def tokens(self) -> Ints:
         return self.vocabulary.encode([q.question for q in self.summaries])
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        """For each wording, one over the number of different answers that it has."""
+        pairs = {(q.question, q.answer) for q in self.summaries}
+        return {text: 1 / count for text, count in Counter(text for text, _ in pairs).items()}
 
     @cached_property
     def fingerprint(self) -> str:

@@ -96,4 +96,4 @@ def _relax(cm: Any, cell: Any, here: Any, direction: int, cost: int, columns: in
     came, bucket = np.int64(scratch.came[other]), there // width % np.uint64(BUCKETS)
     cm[other], scratch.came[other] = min(known, there), came + (there < known) * (np.int64(k) - came)
     scratch.buckets[bucket, np.uint64(scratch.sizes[bucket])] = other
-    scratch.sizes[bucket] += (there // width < known // width)
+    scratch.sizes[bucket] += there // width < known // width

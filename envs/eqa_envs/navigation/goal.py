@@ -36,7 +36,9 @@ def goal_distance_m(world: World, env: Any, about: Any, cm: Any, scratch: Scratc
             elif wanted >> place & 1:
                 add_nearest_floor(floor, target, cm, scratch)
         about.question, about.places = env.episode.question, wanted
-        about.settled_cm = spread(cm, floor.clearance, cell, UNREACHED if world.rewards else _HORIZON_CM, False, scratch)
+        about.settled_cm = spread(
+            cm, floor.clearance, cell, UNREACHED if world.rewards else _HORIZON_CM, False, scratch
+        )
     return float(cm[cell] / 100)
 
 

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from eqa.questions.templates import V1_TYPES
 from eqa_envs.datasets.dataset import Dataset
 from eqa_experiments import evaluation, training
 from eqa_experiments.commands import dataset, houses
 from eqa_experiments.console import Result, at_least, table
 from eqa_experiments.presets import PRESETS
-from eqa_experiments.report import COMPARISON_HEADER, comparison_rows, summary_rows
+from eqa_experiments.report import headline_table, summary_table
 
 _HOUSES = 150
 _PLAN = evaluation.Plan(limit=500, videos=8, filmed_starts=("t10",), baselines=("random", "forward", "stop", "blind"))
@@ -27,16 +28,13 @@ def demo(out: Path = Path("out/demo"), seed: int = 0) -> Result:
     at_least(0, seed=seed)
     if not (out / "dataset" / "dataset.json").exists():
         houses.generate(out / "houses", _HOUSES, seed, "small")
-        dataset.build(out / "houses", out / "dataset", seed)
+        dataset.build(out / "houses", out / "dataset", seed, types=V1_TYPES)
     data = Dataset(out / "dataset")
     training.train(data, out / "run", PRESETS["demo"].model_copy(update={"seed": seed}))
-    results = evaluation.evaluate(str(out / "run"), data, out / "eval", _PLAN)
+    results, comparison = evaluation.evaluate(str(out / "run"), data, out / "eval", _PLAN)
     report = out.resolve() / "eval" / "report.html"
-    shown = [
-        table(results.title, ("", *results.outcomes), summary_rows(results)),
-        table("Against agents that do not look, from t10", COMPARISON_HEADER, comparison_rows(results)),
-    ]
+    assert comparison is not None
     return Result(
-        {"metrics": results.metrics, "baselines": results.comparison, "report": str(report)},
-        [*shown, f"Report: {report}"],
+        {"metrics": results.metrics, "baselines": comparison.starts["t10"], "report": str(report)},
+        [table(*summary_table(results)), table(*headline_table(comparison, "t10")), f"Report: {report}"],
     )

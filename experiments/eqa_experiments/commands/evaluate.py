@@ -1,14 +1,18 @@
-"""`eqa eval`."""
+"""`eqa eval` and `eqa film`."""
 
+import tempfile
 from pathlib import Path
 from typing import Literal
 
 from tyro.conf import Positional
 
+from eqa.errors import InputError
+from eqa.files import write_new
 from eqa_envs.datasets.dataset import Dataset
 from eqa_experiments import evaluation
 from eqa_experiments.console import Result, at_least, table
-from eqa_experiments.report import summary_rows
+from eqa_experiments.report import summary_table
+from eqa_experiments.video import write_video
 
 StartName = Literal["t10", "t30", "t50", "anywhere"]
 
@@ -23,8 +27,12 @@ def evaluate(
     videos: int = 4,
     limit: int | None = None,
     backend: Literal["auto", "cpu", "gl"] = "auto",
+    batch: int = 256,
+    walks: Path | None = None,
 ) -> Result:
     """Score an agent from each start, and write metrics.json, episodes.csv, report.html and videos.
+
+    If it is interrupted, the same command goes on from the last finished episode.
 
     Example: eqa eval run dataset --out eval --starts t10 anywhere --videos 8
 
@@ -38,10 +46,35 @@ def evaluate(
         videos: How many questions to film.
         limit: Play only a fixed subset of this many questions, stratified by type.
         backend: The renderer.
+        batch: The most episodes that the agent plays at once.
+        walks: An earlier evaluation. The agent is led along its walks, and only answers.
     """
     at_least(0, videos=videos)
-    at_least(1, limit=limit)
-    plan = evaluation.Plan(split, tuple(dict.fromkeys(starts)), types, limit, videos, backend)
-    results = evaluation.evaluate(agent, Dataset(dataset), out, plan)
-    shown = table(results.title, ("", *results.outcomes), summary_rows(results))
-    return Result(results.metrics, [shown, f"Report: {out.resolve() / 'report.html'}"])
+    at_least(1, limit=limit, batch=batch)
+    plan = evaluation.Plan(split, tuple(dict.fromkeys(starts)), types, limit, videos, backend, batch, walks)
+    results, _ = evaluation.evaluate(agent, Dataset(dataset), out, plan)
+    return Result(results.metrics, [table(*summary_table(results)), f"Report: {out.resolve() / 'report.html'}"])
+
+
+def film(
+    walks: Positional[Path], dataset: Positional[Path], question: str, out: Path, start: StartName | None = None
+) -> Result:
+    """Make the video of any episode of a finished evaluation.
+
+    Example: eqa film eval dataset --question standard-0007/12 --out walk.mp4
+
+    Args:
+        walks: A folder written by `eqa eval`.
+        dataset: The dataset that it was made on.
+        question: An id from its episodes.csv.
+        out: The MP4 file to write.
+        start: By default, the last that the question was played from.
+    """
+    data = Dataset(dataset)
+    found = [o for o in evaluation.walks_on(data, walks) if o.id == question and start in (None, o.start)]
+    if not found:
+        raise InputError(f"{walks}: did not play {question!r} from {start or 'any start'}; see its episodes.csv")
+    with tempfile.TemporaryDirectory() as scratch:
+        write_video(found[-1], data, draft := Path(scratch, "walk.mp4"))
+        write_new(out, draft.read_bytes())
+    return Result({"out": str(out), "start": found[-1].start}, [f"Wrote {out}"])

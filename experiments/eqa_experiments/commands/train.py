@@ -15,6 +15,7 @@ def train(
     dataset: Positional[Path],
     out: Path,
     preset: Literal["demo", "cpu", "paper"] = "demo",
+    navigator: str = "pacman",
     workers: int = 2,
     seed: int = 0,
     wandb: str | None = None,
@@ -29,12 +30,14 @@ def train(
         dataset: A dataset folder.
         out: The run folder to write.
         preset: The sizes and budgets: minutes on two cores, under an hour on two cores, or the original's.
+        navigator: pacman, the planner-controller, or module:Class for your own.
         workers: Remote env runners for REINFORCE.
         seed: Decides all that is random.
         wandb: Also log to this Weights & Biases project.
     """
     at_least(1, workers=workers)
     at_least(0, seed=seed)
-    settings = PRESETS[preset].model_copy(update={"workers": workers, "seed": seed})
+    model = PRESETS[preset].model.model_copy(update={"navigator": navigator})
+    settings = PRESETS[preset].model_copy(update={"model": model, "workers": workers, "seed": seed})
     reports = training.train(Dataset(dataset), out, settings, wandb)
     return Result({"out": str(out), "stages": reports}, [f"The trained agent is in {out}"])
