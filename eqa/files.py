@@ -51,7 +51,7 @@ def unzipped(path: Path) -> Iterator[Any]:
     """A file opened for reading bytes, through gzip if that is what it is."""
     try:
         with path.open("rb") as file:
-            yield gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[attr-defined]
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"damaged or cut short ({error})"
         raise InputError(f"{path}: {cause}") from error

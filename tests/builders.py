@@ -1,11 +1,13 @@
 """Small houses, datasets and settings whose right results can be worked out on paper."""
 
+import gzip
+
 from eqa.files import digest
 from eqa.house.model import House, Object, Opening, Room, Wall
-from eqa.house.store import save_house
+from eqa.house.store import house_bytes
 from eqa.questions.vocabulary import base_vocabulary
 from eqa_agents.settings import ModelSettings, StageSettings, TrainSettings
-from eqa_envs.datasets.dataset import Dataset, Description, HouseEntry
+from eqa_envs.datasets.dataset import Dataset, Description, HouseEntry, house_path
 from eqa_envs.navigation.viewpoints import ViewpointFinder
 from eqa_envs.questions import Question, Start
 from eqa_envs.render.camera import Camera
@@ -34,8 +36,7 @@ def two_rooms(*objects, door=(3.0, 3.9), types=("kitchen", "bedroom")):
 
 def one_question(folder, house, places, x, z, yaw_deg, expert_m=1.0, walk=""):
     """A dataset with one question, whose answer is red and whose evidence is `places` of object ids."""
-    finder = ViewpointFinder(Scenes.of(house), 0, Camera())
-    ids = [obj.id for obj in house.objects]
+    finder = ViewpointFinder(house, Scenes.of(house), Camera())
     question = Question(
         id="q",
         split="train",
@@ -44,12 +45,13 @@ def one_question(folder, house, places, x, z, yaw_deg, expert_m=1.0, walk=""):
         question="what color is the dresser?",
         answer="red",
         program=(),
-        evidence=[finder.find(place, [ids.index(name) + 1 for name in place]) for place in places],
+        evidence=list(map(finder.find, places)),
         starts=dict.fromkeys(["anywhere", "t10"], Start(x=x, z=z, yaw_deg=yaw_deg, expert_steps=1, expert_m=expert_m)),
         walk=walk,
     )
-    content = digest(save_house(house, folder / "houses").read_bytes())
-    entry = HouseEntry(id=house.id, split="train", layout_key=house.layout_key, digest=content)
+    (folder / "houses").mkdir()
+    house_path(folder, house.id).write_bytes(gzip.compress(content := house_bytes(house)))
+    entry = HouseEntry(id=house.id, split="train", layout_key=house.layout_key, digest=digest(content))
     description = Description(seed=0, camera=Camera(), question_count=1, houses=[entry], vocabulary=base_vocabulary())
     (folder / "dataset.json").write_text(description.model_dump_json())
     (folder / "questions.jsonl").write_text(question.model_dump_json())

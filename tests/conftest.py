@@ -1,4 +1,6 @@
+import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from eqa.synthesis.generate import generate_house
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.render.gl_context import create_context
+from eqa_experiments import cli
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -59,3 +62,18 @@ def backend(request):
     if request.param == "gl":
         request.getfixturevalue("gl")
     return request.param
+
+
+@pytest.fixture
+def eqa(capsys, tmp_path, monkeypatch):
+    """Runs a command in a scratch folder. Returns its JSON result, or with `fails` its complaint."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+
+    def run(*words, fails=False):
+        status = cli.main([*map(str, words), "--json"])
+        out, err = capsys.readouterr()
+        assert status == (2 if fails else 0), err
+        return err.splitlines()[-1] if fails else json.loads(out)
+
+    return run

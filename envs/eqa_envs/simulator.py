@@ -75,9 +75,9 @@ class Simulator:
         """Let the expert finish one row's episode. Returns its moves, and x and z before each."""
         self.check_begun(rows := np.array([row]))
         left = self.state["episode"]["limit"][row] - self.state["steps"][row]
-        moves, points = np.empty((2, left), np.int64), np.empty((left, 2))
-        steps = _follow(self._world, self.state, rows, self._goals, self._routes, self._scratches[0], *moves, points)
-        return moves[0, :steps], points[:steps] + self.state["origin"][row]
+        (moves, turns), points, scratch = np.empty((2, left), np.int64), np.empty((left, 2)), self._scratches[0]
+        steps = _follow(self._world, self.state, rows, self._goals, self._routes, scratch, moves, turns, points)
+        return moves[:steps], points[:steps] + self.state["origin"][row]
 
     def evidence_pixels(self, rows: Ints) -> Ints:
         """How many pixels of the reference frame show any of the evidence."""

@@ -67,8 +67,8 @@ def _phrases(answers: tuple[str, ...], kind: str | None) -> dict[Phrase, str]:
 
 
 def _kinds(answer: str) -> tuple[str, ...]:
-    known = {"color": COLORS, "room": room_types(), "object": catalogue(), "truth": ("yes", "no")}
-    kinds = tuple(kind for kind, names in known.items() if answer in names)
+    known = {"color": answer in COLORS, "room": answer in room_types(), "object": answer in catalogue()}
+    kinds = ("truth",) if answer in ("yes", "no") else tuple(filter(known.get, known))
     return kinds or (("number",) if answer.isdigit() else ("room", "object"))
 
 

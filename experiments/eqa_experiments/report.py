@@ -82,7 +82,8 @@ def _write(template: str, path: Path, **content: Any) -> None:
 
 def _dots(agents: dict[str, Entries], labels: dict[str, str], metric: str) -> list[tuple[str, float, float, float]]:
     """Each agent's label, mean and interval."""
-    return [(labels[name], e[metric], *(e["intervals"][metric] or [e[metric]] * 2)) for name, e in agents.items()]
+    spans = {name: found["intervals"][metric] or [found[metric]] * 2 for name, found in agents.items()}
+    return [(labels[name], agents[name][metric], low, high) for name, (low, high) in spans.items()]
 
 
 def _metric_rows(columns: list[Entries], sign: str = "") -> list[list[str]]:

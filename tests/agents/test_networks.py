@@ -37,8 +37,8 @@ def test_the_controller_repeats_the_planners_move_for_at_most_five_steps(model, 
     with torch.no_grad():
         model.navigator.controller[-1].bias += 50
         model.navigator.choose.bias[3] -= 50
-    (outcome,) = play(Pacman(model), dataset, np.arange(1), "t10")
-    assert outcome.notes == ("planner", *["controller"] * 4) * 40
+    (outcome,) = play(Pacman(model), dataset, dataset.select("all", "t10")[:1], "t10")
+    assert outcome.notes == {step: "controller" if step % 5 else "planner" for step in range(200) if step % 5 < 2}
     assert all(len(set(outcome.moves[i : i + 5])) == 1 for i in range(0, 200, 5))
 
 
@@ -46,7 +46,8 @@ def test_results_do_not_depend_on_order_or_batching(model, dataset):
     def summary(numbers, batch):
         return sorted((o.number, o.moves, o.answer) for o in play(Pacman(model), dataset, numbers, "t10", batch))
 
-    assert summary(np.arange(12), 12) == summary(np.arange(12)[::-1], 5)
+    numbers = dataset.select("all", "t10")[:12]
+    assert summary(numbers, 12) == summary(numbers[::-1], 5)
 
 
 def test_a_short_episode_is_answered_from_its_own_frames(model):
@@ -62,5 +63,5 @@ def test_weights_are_matched_to_a_dataset_by_string(dataset):
     own = Vocabulary(
         words=("<pad>", "unknown", "color"), answers=("<pad>", "unknown", "teal", "red"), classes=("<pad>", "unknown")
     )
-    outcomes = list(play(Pacman(Model(TINY.model, own)), dataset, np.arange(3), "t10"))
+    outcomes = list(play(Pacman(Model(TINY.model, own)), dataset, dataset.select("all", "t10")[:3], "t10"))
     assert [outcome.answer for outcome in outcomes] == ["red"] * 3

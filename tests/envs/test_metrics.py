@@ -39,8 +39,9 @@ def test_a_walk_that_overshoots_and_comes_back(tmp_path):
     """14 steps through the door toward the dresser, 2 back, and round to face it: 4 m walked."""
     result = scores(tmp_path, "F" * 14 + "L" * 20 + "FF" + "R" * 20 + "S", {"red": 2, "blue": 1})
     assert list(result) == list(METRICS)
-    expected = {"d_0": 4.1, "d_T": 1.1, "d_delta": 3.0, "d_min": 0.6, "spl": 3 / 4, "steps": 57}
-    ones = ("accuracy", "mean_rank", "ended_in_room", "entered_room", "stopped", "success")
+    expected = {"d_0": 4.1, "d_T": 1.1, "d_delta": 3.0, "d_min": 0.6, "spl": 3 / 4, "steps": 57, "calls": 57}
+    ones = ("accuracy", "chance", "right_and_seen", "mean_rank", "mrr", "evidence_seen")
+    ones += ("ended_in_room", "entered_room", "stopped", "success")
     assert result == pytest.approx(expected | dict.fromkeys(ones, 1))
 
 
@@ -52,12 +53,22 @@ def test_a_walk_that_enters_leaves_and_never_stops(tmp_path):
         "d_delta": -0.5,
         "d_min": 2.85,
         "mean_rank": 2.5,
-        "entered_room": 1,
+        "mrr": 0.4,
         "steps": 200,
+        "calls": 200,
     }
-    assert result == pytest.approx(
-        expected | dict.fromkeys(("accuracy", "ended_in_room", "stopped", "success", "spl"), 0)
+    zeros = dict.fromkeys(("accuracy", "right_and_seen", "ended_in_room", "stopped", "success", "spl"), 0)
+    assert result == pytest.approx(expected | zeros | dict.fromkeys(("chance", "evidence_seen", "entered_room"), 1))
+
+
+def test_a_tour_is_scored_on_the_share_of_evidence_seen(tmp_path):
+    house = two_rooms(*HOUSE.objects, thing("wardrobe", 0.5, 3.4, (0.8, 2, 0.8)))
+    dataset = one_question(tmp_path, house, [("wardrobe",), ("dresser",)], 3.025, 3.425, 90)
+    half, whole = (
+        next(play(Scripted(moves, {"red": 1}), dataset, np.arange(1), "t10")).scores for moves in ("S", "L" * 20 + "S")
     )
+    names = "accuracy", "evidence_seen", "right_and_seen", "success", "d_T"
+    assert [[each[name] for name in names] for each in (half, whole)] == [[1, 0.5, 0, 0, None], [1, 1, 1, 1, None]]
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=12))

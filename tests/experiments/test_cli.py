@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-import sys
 
 import av
 import cv2
@@ -9,6 +8,7 @@ import pytest
 
 from builders import TINY
 from eqa.house.store import save_house
+from eqa.questions.templates import V1_TYPES
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.metrics import METRICS
@@ -24,20 +24,6 @@ class Still:
     def act(self, rows, observation): return Decision([3] * len(rows))
     def answer(self, rows): return ["red"] * len(rows)
 """
-
-
-@pytest.fixture
-def eqa(capsys, tmp_path, monkeypatch):
-    """Runs a command in a scratch folder. Returns its JSON result, or with `fails` its complaint."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, fails=False):
-        status = cli.main([*map(str, words), "--json"])
-        out, err = capsys.readouterr()
-        assert status == (2 if fails else 0), err
-        return err.splitlines()[-1] if fails else json.loads(out)
-
-    return run
 
 
 @pytest.mark.parametrize("command", cli._COMMANDS)
@@ -78,12 +64,11 @@ def test_a_mistake_gives_one_line_and_writes_nothing(eqa, tmp_path, words, cause
 
 
 def test_evaluation_writes_its_four_outputs(eqa, dataset, tmp_path):
-    metrics = eqa(
-        "eval", "expert", dataset.folder, "--out", "e", "--starts", "t10", "t30", "--limit", 20, "--videos", 2
-    )
+    options = "--starts", "t10", "anywhere", "--types", *V1_TYPES, "--limit", 20, "--videos", 2
+    metrics = eqa("eval", "expert", dataset.folder, "--out", "e", *options)
     assert json.loads((tmp_path / "e" / "metrics.json").read_text()) == metrics
-    assert list(metrics) == ["t10", "t30"]
-    assert set(metrics["t10"]) == {"episodes", "intervals", *METRICS}
+    assert list(metrics) == ["t10", "anywhere"]
+    assert set(metrics["t10"]) == {"episodes", "intervals", "by_type", "dataset", *METRICS}
     assert (metrics["t10"]["episodes"], metrics["t10"]["success"]) == (20, 1)
     rows = list(csv.DictReader((tmp_path / "e" / "episodes.csv").read_text().splitlines()))
     assert len(rows) == 40 and len({row["type"] for row in rows}) == 4
@@ -95,8 +80,7 @@ def test_evaluation_writes_its_four_outputs(eqa, dataset, tmp_path):
     assert frames[0].shape[1] >= 640 and len(frames) >= 20
 
 
-def test_a_users_agent_is_found_in_the_current_folder_and_marked(eqa, dataset, tmp_path, monkeypatch):
-    monkeypatch.setattr("sys.path", list(sys.path))
+def test_a_users_agent_is_found_in_the_current_folder_and_marked(eqa, dataset, tmp_path):
     (tmp_path / "mine.py").write_text(USERS_AGENT)
     assert eqa("eval", "mine:Still", dataset.folder, "--out", "e", "--videos", 0)["anywhere"]["steps"] == 1
     assert "mine:Still (uses depth)" in (tmp_path / "e" / "report.html").read_text()
@@ -123,7 +107,7 @@ def test_the_whole_job_from_houses_to_a_report(eqa, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "_PLAN", demo.evaluation.Plan(limit=8, videos=1, baselines=("blind",)))
     result = eqa("demo", "--out", "d")
     assert result["baselines"]["blind"]["d_T"] == result["metrics"]["t10"]["d_0"]
-    assert "ours − theirs" in (tmp_path / "d" / "eval" / "report.html").read_text(encoding="utf-8")
+    assert "first − this" in (tmp_path / "d" / "eval" / "report.html").read_text(encoding="utf-8")
     log = (tmp_path / "d" / "run" / "metrics.jsonl").read_text()
     stages = dict.fromkeys(json.loads(line)["stage"] for line in log.splitlines())
     assert list(stages) == ["pretrain", "answerer", "imitation", "reinforce"]

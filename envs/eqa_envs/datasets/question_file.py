@@ -77,8 +77,7 @@ class QuestionFile(Sequence[Question]):
             for name, s in q.starts.items():
                 episode = len(self.summaries), s.x, s.z, s.yaw_deg // TURN_DEG, step_limit(name, s.expert_steps)
                 episodes[STARTS.index(name), row] = episode
-            self.summaries.append(
-                Summary(q.id, *map(sys.intern, (q.split, q.house, q.type, q.question, q.answer)), q.walk)
-            )
+            shared = map(sys.intern, (q.split, q.house, q.type, q.question, q.answer))
+            self.summaries.append(Summary._make((q.id, *shared, q.walk)))
         houses, answers = [self._houses[q.house] for q in questions], [self._answers[q.answer] for q in questions]
         return make_tasks(houses, answers, [q.evidence for q in questions]), episodes

@@ -53,12 +53,16 @@ def stage_questions(house: House, proposals: Sequence[Proposal], split: str, cam
     stage, questions = _Stage(house, scenes, [evidence for _, evidence in visible], camera), list[Question]()
     for number, (proposal, evidence) in enumerate(visible):
         if walks := stage.walks(number, proposal, seed_of(seed, house.id, proposal.question)):
-            asked = {name: getattr(proposal, name) for name in ("type", "question", "answer", "program")}
-            starts = {name: walk.start for name, walk in walks.items()}
-            played = {"evidence": evidence, "starts": starts, "walk": walks["anywhere"].moves}
-            questions.append(
-                Question(id=f"{house.id}/{len(questions)}", split=split, house=house.id, **asked, **played)
+            question = Question(
+                id=f"{house.id}/{len(questions)}",
+                split=split,
+                house=house.id,
+                **{name: getattr(proposal, name) for name in ("type", "question", "answer", "program")},
+                evidence=evidence,
+                starts={name: walk.start for name, walk in walks.items()},
+                walk=walks["anywhere"].moves,
             )
+            questions.append(question)
     stage.tally.update(unseen=len(proposals) - len(visible), startless=len(visible) - len(questions))
     return Staged(questions, stage.tally)
 

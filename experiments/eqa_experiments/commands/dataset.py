@@ -96,8 +96,8 @@ def _described(built: Built, out: Path) -> Result:
     fingerprint = Dataset(out).fingerprint
     splits = table("", ("split", "houses", "questions"), [(s, built.houses[s], built.questions[s]) for s in SPLITS])
     types = ", ".join(f"{count} {name}" for name, count in built.types.most_common())
-    shown = [splits, f"Wrote {built.questions.total()} questions to {out}: {types}", f"Fingerprint: {fingerprint}"]
-    return Result({**vars(built), "fingerprint": fingerprint, "out": str(out)}, shown)
+    lines = f"Wrote {built.questions.total()} questions to {out}: {types}", f"Fingerprint: {fingerprint}"
+    return Result({**vars(built), "fingerprint": fingerprint, "out": str(out)}, [splits, *lines])
 
 
 def _audit_table(split: str, groups: dict[str, Any]) -> Any:
@@ -105,7 +105,7 @@ def _audit_table(split: str, groups: dict[str, Any]) -> Any:
     for name, group in groups.items():
         answer, count = next(iter(group["answers"].items()))
         blind = [f"{group['blind'][guesser]:.1%}" for guesser in guessers]
-        shown = blind or [len(group["answers"]), f"{answer} ({count / group['questions']:.0%})"]
+        shown = blind or [str(len(group["answers"])), f"{answer} ({count / group['questions']:.0%})"]
         rows.append((name, group["questions"], *shown))
     headings = [_HEADINGS.get(name, name) for name in guessers] or ["answers", "commonest"]
     return table(split, ("", "questions", *headings), rows)

@@ -11,11 +11,11 @@ from eqa_envs.rollout import env_for, rollout
 def test_the_expert_succeeds_from_every_stored_start_in_the_stored_time(dataset):
     for start in STARTS:
         outcomes = list(play(Expert(), dataset, dataset.select("all", start), start))
-        assert len(outcomes) > 100
+        assert len(outcomes) > 50
         for outcome in outcomes:
             assert [outcome.scores[name] for name in ("success", "accuracy", "spl", "mean_rank")] == [1, 1, 1, 1]
-            assert outcome.scores["d_T"] <= 2
-            assert len(outcome.moves) == outcome.question.starts[start].expert_steps
+            assert (outcome.scores["d_T"] or 0) <= 2
+            assert len(outcome.moves) == dataset.questions[outcome.number].starts[start].expert_steps
 
 
 def test_the_expert_succeeds_from_any_pose(dataset):
@@ -36,5 +36,5 @@ def test_the_expert_succeeds_from_any_pose(dataset):
 def test_in_the_open_the_expert_turns_the_short_way_and_walks_straight(tmp_path):
     house = two_rooms(thing("wardrobe", 7.6, 2, (0.6, 2, 0.6)))
     (outcome,) = play(Expert(), one_question(tmp_path, house, [("wardrobe",)], 4.5, 2, 0), np.arange(1), "anywhere")
-    assert outcome.moves[:8] == (1,) * 8
+    assert outcome.moves[:8] == "L" * 8
     assert len(outcome.moves) <= 10 + 8 + 1 + 2

@@ -1,40 +1,45 @@
 from collections import Counter
 from random import Random
-from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqa.questions.balance import remove_peaks
+from eqa.questions.balance import Kind, Sieve, flattened, thinned
+from eqa.questions.templates import TYPES
+
+kinds = st.builds(Kind, st.sampled_from(["color", "count"]), st.sampled_from("abc"), st.sampled_from("012345"))
+kinds |= st.builds(Kind, st.just("existence"), st.sampled_from("abc"), st.sampled_from(["yes", "no"]))
+counts = st.dictionaries(kinds, st.integers(1, 60), min_size=15)
 
 
-def asked(text, answers, split="train"):
-    return [SimpleNamespace(split=split, type="color", question=text, answer=answer) for answer in answers]
+def asked(question_type, text, **answers):
+    return Counter({Kind(question_type, text, answer): count for answer, count in answers.items()})
 
 
-def test_balancing_does_not_push_a_guesser_below_chance():
-    rng, right, total = Random(0), 0, 0
-    for _ in range(3000):
-        kept = remove_peaks(asked("a", rng.choices("rgby", k=7)) + asked("a", rng.choices("rgby", k=3), "test"), rng)
-        taught = [each.answer for each in kept if each.split == "train"]
-        guess, tested = max("rgby", key=taught.count), [each.answer for each in kept if each.split == "test"]
-        right, total = right + tested.count(guess), total + len(tested)
-    assert abs(right / total - 0.25) < 0.02
+def test_peaks_are_cut_and_a_sure_thing_goes():
+    colors = asked("color", "a", red=88, blue=5, pink=5, grey=3, white=2) + asked("color", "b", red=9)
+    assert flattened(colors) == asked("color", "a", red=5, blue=5, pink=5, grey=3, white=2)
+    assert flattened(asked("existence", "c", yes=40, no=7)) == asked("existence", "c", yes=7, no=7)
 
 
-def test_a_peak_is_cut_to_the_runner_up_and_a_sure_thing_goes():
-    kept = remove_peaks(asked("a", "r" * 88 + "g" * 12) + asked("b", "rrrrr"), Random(0))
-    assert Counter((each.question, each.answer) for each in kept) == {("a", "r"): 12, ("a", "g"): 12}
+@given(counts, st.integers(1, 30))
+def test_no_answer_has_more_than_its_share_of_a_wording(counts, houses):
+    flat = flattened(counts)
+    for kept in (flat, flattened(thinned(flat, houses))):
+        for kind, count in kept.items():
+            same_wording = sum(n for other, n in kept.items() if other[:2] == kind[:2])
+            assert count <= counts[kind] and count * TYPES[kind.type].spread <= same_wording
 
 
-def test_rare_wordings_are_balanced_together():
-    kept = remove_peaks(asked("a", "r") + asked("b", "r") + asked("c", "g"), Random(0))
-    assert sorted(each.answer for each in kept) == ["g", "r"]
+@given(counts, st.integers(1, 30))
+def test_thinning_keeps_about_a_types_budget(counts, houses):
+    kept = thinned(counts, houses)
+    for name in ("color", "count", "existence"):
+        offered, total = (sum(n for kind, n in each.items() if kind.type == name) for each in (counts, kept))
+        assert 0 <= total - min(offered, TYPES[name].per_house * houses) < 6
 
 
-@given(st.lists(st.text("rgb", min_size=4, max_size=30), max_size=4))
-def test_no_answer_is_right_more_than_half_the_time(groups):
-    kept = remove_peaks([each for i, group in enumerate(groups) for each in asked(str(i), group)], Random(0))
-    for text in {each.question for each in kept}:
-        counts = Counter(each.answer for each in kept if each.question == text)
-        assert 2 * max(counts.values()) <= counts.total()
+@given(counts, st.integers())
+def test_a_sieve_passes_exactly_its_quotas(counts, seed):
+    quotas = flattened(counts)
+    assert Counter(filter(Sieve(counts, quotas, Random(seed)).passes, Counter(counts).elements())) == quotas
