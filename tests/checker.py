@@ -50,7 +50,8 @@ def _stands(relation, a, b):
     if relation == "on":
         return gap == 0 and b_low - 0.01 <= a_low <= b_high + 0.01 and (a_low > b_low or b_high < 0.04 < a_high)
     if relation == "next to":
-        return gap <= 0.41 and min(a_high, b_high) > max(a_low, b_low)
+        apart = gap > 0 or min(a_high, b_high) > 0.04
+        return apart and gap <= (0.21 if "support" in b else 0.41) and min(a_high, b_high) > max(a_low, b_low) + 0.001
     return gap <= 0.11 and (a_low >= b_high - 0.051 if relation == "above" else b_low >= a_high - 0.051)
 
 

@@ -12,6 +12,7 @@ from eqa.house.store import save_house
 from eqa.synthesis.generate import generate_house
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.datasets.standard import build_standard
 from eqa_envs.render.gl_context import create_context
 from eqa_experiments import cli
 
@@ -39,6 +40,13 @@ def house_files(houses, tmp_path_factory):
 def dataset(house_files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dataset")
     build_dataset(house_files, folder)
+    return Dataset(folder)
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """A dataset of the first standard houses."""
+    build_standard(folder := tmp_path_factory.mktemp("standard"), 24, workers=1)
     return Dataset(folder)
 
 

@@ -43,7 +43,8 @@ def meet_in_walls(floors: Sequence[shapely.Polygon], walls: Sequence[Wall]) -> l
         near = [other for other in valid.query(floor, "dwithin", 2.2) if other != index]
         gained = shapely.union_all(gains).difference(shapely.union_all(valid.geometries[near]))
         taken = shapely.union_all([grown[other] for other in near])
-        grown[index] = _simple(shapely.union_all([floor, gained], _GRID_M).difference(taken, _GRID_M))
+        whole = _areas(shapely.union_all([floor, _areas(gained)], grid_size=_GRID_M))
+        grown[index] = _simple(whole.difference(taken, grid_size=_GRID_M))
     return grown
 
 
@@ -61,9 +62,14 @@ def _line(wall: Wall) -> shapely.LineString:
     return shapely.LineString([wall.start, wall.end])
 
 
+def _areas(shape: shapely.Geometry) -> shapely.MultiPolygon:
+    """Without the lines and points that slivers collapse to, which an overlay on a grid refuses."""
+    parts = shapely.get_parts(shapely.get_parts(shape))
+    return shapely.MultiPolygon([part for part in parts if part.geom_type == "Polygon"])
+
+
 def _largest(shape: shapely.Geometry) -> shapely.Polygon:
-    parts = [part for part in shapely.get_parts(shapely.get_parts(shape)) if part.geom_type == "Polygon"]
-    return max(parts, key=shapely.area, default=shapely.Polygon())
+    return max(_areas(shape).geoms, key=shapely.area, default=shapely.Polygon())
 
 
 def _simple(shape: shapely.Geometry) -> shapely.Polygon:

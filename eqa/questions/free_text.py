@@ -1,5 +1,6 @@
 """Which answer a reply in free text gives, by a fixed table of synonyms."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -29,15 +30,18 @@ SYNONYMS = {
 """Objects and rooms have theirs in `catalogue.toml` and `rooms.toml`."""
 
 _OPENINGS = {"what color": "color", "what room": "room", "how many": "number", "is ": "truth", "what is": "object"}
+_DOUBT = re.compile(r"\b(no (idea|clue)|(not|cannot|t) (sure|certain|know|tell|say|determine))\b")
 _LONGEST_PHRASE = 4
 
 Phrase = tuple[str, ...]
 
 
 def match_answer(reply: str, question: str, answers: tuple[str, ...]) -> str | None:
-    """The one fitting answer that a reply mentions. One that hedges between several gets None."""
+    """The one fitting answer that a reply mentions. One that hedges between several, or declines, gets None."""
     kind = next((kind for opening, kind in _OPENINGS.items() if question.startswith(opening)), None)
     words, phrases = tuple(split_words(reply)), _phrases(answers, kind)
+    if _DOUBT.search(" ".join(words)):
+        return None
     if words in phrases:
         return phrases[words]
     if kind == "truth" and words[:1] in (("yes",), ("no",)):

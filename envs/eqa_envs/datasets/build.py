@@ -103,8 +103,9 @@ class _Build:
     def propose(self, usual: Usual, types: Collection[str]) -> dict[str, Sieve]:
         """For each split, a sieve that picks the questions to stage."""
         counts: Counts = defaultdict(Counter)
-        done = self._each(self._shop.propose, ((number, usual, types) for number in self._houses), steps=1)
-        for (number, house), _ in zip(list(self._houses.items()), done, strict=True):
+        houses = list(self._houses.items())
+        done = self._each(self._shop.propose, ((number, usual, types) for number, _ in houses), steps=1)
+        for (number, house), _ in zip(houses, done, strict=True):
             counts[house.split].update(kinds := self._shop.proposed(number))
             if not kinds:
                 self._skip(number, "no question can be asked: no known object is the only one of its kind in a room")

@@ -11,7 +11,7 @@ from eqa import InputError
 from eqa.house.store import save_house
 from eqa.questions.facts import Facts
 from eqa.questions.programs import execute
-from eqa.questions.templates import TYPES
+from eqa.questions.templates import TYPES, V1_TYPES
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset, house_path
 
@@ -78,7 +78,7 @@ def test_bad_houses_are_reported_and_the_others_go_on(house_files, tmp_path):
 )
 def test_a_house_with_nothing_to_ask_says_why(tmp_path, objects, cause):
     with pytest.raises(InputError, match=f"two-rooms.json: no question can be asked: {cause}"):
-        build_dataset([save_house(two_rooms(*objects), tmp_path)], tmp_path / "out")
+        build_dataset([save_house(two_rooms(*objects), tmp_path)], tmp_path / "out", types=V1_TYPES)
     assert not (tmp_path / "out").exists()
 
 

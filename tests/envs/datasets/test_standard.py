@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 
 import gymnasium
 import numpy as np
-import pytest
 
 import checker
 from eqa.house.catalogue import Catalogue, catalogue
@@ -13,13 +12,7 @@ from eqa_envs.datasets import fingerprint, standard
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation import sight
 
-SAMPLE_HOUSES = 24
-
-
-@pytest.fixture(scope="module")
-def sample(tmp_path_factory):
-    standard.build_standard(folder := tmp_path_factory.mktemp("standard"), SAMPLE_HOUSES, workers=1)
-    return Dataset(folder)
+BLOCK = ("box main 0:100 0:100 0:100",)
 
 
 def from_files(folder):
@@ -50,23 +43,26 @@ def test_the_number_of_workers_changes_nothing(tmp_path):
     assert Dataset(tmp_path / "1").fingerprint == Dataset(tmp_path / "2").fingerprint
 
 
-def test_the_fingerprint_covers_looks_and_rules_but_not_additions_to_the_catalogue(sample, monkeypatch):
-    def with_catalogue(**entries):
-        changed = Catalogue({**catalogue(), **entries})
-        for module in (fingerprint, standard):
-            monkeypatch.setattr(module, "catalogue", lambda: changed)
-        monkeypatch.setattr(standard, "_categories", standard._categories.__wrapped__)
-        return Dataset(sample.folder).fingerprint
+def with_catalogue(monkeypatch, **entries):
+    changed = Catalogue({**catalogue(), **entries})
+    for module in (fingerprint, standard):
+        monkeypatch.setattr(module, "catalogue", lambda: changed)
+    monkeypatch.setattr(standard, "_categories", standard._categories.__wrapped__)
 
-    sofa, block, before = catalogue()["sofa"], ("box main 0:100 0:100 0:100",), sample.fingerprint
-    with monkeypatch.context():
-        added = with_catalogue(hammock=sofa, sofa=sofa.model_copy(update={"styles": {**sofa.styles, "new": block}}))
-        assert added == before and standard.standard_house(0) == sample.house("standard-0000")
-    monkeypatch.undo()
-    assert with_catalogue(sofa=sofa.model_copy(update={"styles": dict.fromkeys(sofa.styles, block)})) != before
-    monkeypatch.undo()
+
+def test_additions_to_the_catalogue_change_nothing(sample, monkeypatch):
+    sofa, before = catalogue()["sofa"], sample.fingerprint
+    with_catalogue(monkeypatch, hammock=sofa, sofa=sofa.model_copy(update={"styles": {**sofa.styles, "new": BLOCK}}))
+    assert Dataset(sample.folder).fingerprint == before
+    assert standard.standard_house(0) == sample.house("standard-0000")
+
+
+def test_the_fingerprint_covers_looks_and_rules(sample, monkeypatch):
+    sofa, found = catalogue()["sofa"], {sample.fingerprint}
+    with_catalogue(monkeypatch, sofa=sofa.model_copy(update={"styles": dict.fromkeys(sofa.styles, BLOCK)}))
+    found.add(Dataset(sample.folder).fingerprint)
     monkeypatch.setattr(sight, "SUCCESS_M", 2.5)
-    assert Dataset(sample.folder).fingerprint != before
+    assert len({*found, Dataset(sample.folder).fingerprint}) == 3
 
 
 def test_each_wording_is_flat_within_its_split(sample):

@@ -25,6 +25,8 @@ TRUTH = "is there a sofa in the office?"
         (COUNT, "There are no chairs.", "0"),
         (TRUTH, "Yes, and there is no desk.", "yes"),
         (TRUTH, "There isn't.", "no"),
+        (TRUTH, "I do not know.", None),
+        (COUNT, "No idea", None),
     ],
 )
 def test_a_reply_gives_the_one_answer_that_it_mentions(question, reply, answer):
