@@ -6,6 +6,7 @@ import gymnasium
 import torch
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
 from ray.rllib.core.columns import Columns
+from ray.rllib.core.distribution.torch.torch_distribution import TorchMultiCategorical
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
@@ -38,6 +39,8 @@ class PixelsAndWords(TorchRLModule, ValueFunctionAPI):
         self.mix = nn.Sequential(nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH), nn.ReLU())
         self.policy = nn.Linear(_WIDTH, gymnasium.spaces.flatdim(self.action_space))
         self.value = nn.Linear(_WIDTH, 1)
+        if isinstance(self.action_space, gymnasium.spaces.MultiDiscrete):
+            self.action_dist_cls = TorchMultiCategorical.get_partial_dist_cls(input_lens=list(self.action_space.nvec))
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
         return {Columns.ACTION_DIST_INPUTS: self.policy(self._embed(batch))}
