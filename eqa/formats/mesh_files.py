@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -64,8 +65,14 @@ class Triangles:
 
 
 def inside(root: Path, name: str, base: Path | None = None) -> Path:
-    """Where a path in a file leads from `base`, provided that is within `root`, even through links."""
-    path = ((base or root) / name.replace("\\", "/").replace("\0", "")).resolve()
+    """Where a path in a file leads from `base`, provided that is within `root`, even through links.
+
+    macOS spells accents apart from their letters, so either spelling finds the other.
+    """
+    plain = name.replace("\\", "/").replace("\0", "")
+    spellings = (plain, unicodedata.normalize("NFC", plain), unicodedata.normalize("NFD", plain))
+    paths = [(base or root) / spelling for spelling in spellings]
+    path = next(filter(Path.exists, paths), paths[0]).resolve()
     if not path.is_relative_to(root.resolve()):
         raise InputError(f"{base or root}: the path {name!r} leads outside {root}; copy that file inside")
     return path

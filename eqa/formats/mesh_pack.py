@@ -37,8 +37,10 @@ Pack = dict[str, list[PackedMesh]]
 def load_pack(table: Path, categories: Catalogue | None = None) -> Pack:
     """Read a table with the columns `file` and `category`, and perhaps `front` and `up`."""
     pack: Pack = {}
-    for line, row in read_table(table, ("file", "category")).items():
+    for line, row in read_table(table, ("file", "category"), ("front", "up")).items():
         try:
+            if not row["file"] or not row["category"]:
+                raise InputError("needs both a file and a category")
             category = (categories or catalogue()).named(row["category"])
             if category == UNKNOWN:
                 check_choice("category", row["category"], categories or catalogue())
@@ -89,7 +91,8 @@ def _load(folder: Path, row: dict[str, str]) -> PackedMesh:
 def _axis(text: str) -> np.ndarray:
     """A spreadsheet takes "-Z" for a formula unless it follows an apostrophe or is written "Z-"."""
     name = "".join(sorted(text.lower().replace("−", "-").strip("'=").replace(" ", ""))).rjust(2, "+")
-    check_choice("axis", name, _AXES)
+    if name not in _AXES:
+        raise InputError(f"unknown axis {text!r}; choose from {', '.join(_AXES)}, or write z- in a spreadsheet")
     return _AXES[name]
 
 

@@ -23,6 +23,7 @@ from eqa.house.support import rest_on
 
 # The source's walls have no thickness, and its furniture stands right against them.
 _WALL_M = 0.02
+_NEWEST_SCHEMA = 1
 
 
 class _Source(BaseModel):
@@ -41,11 +42,15 @@ class _Wall(_Source):
     empty: bool | None = None
 
 
+class _Corner(Vector):
+    z: float = 0.0
+
+
 class _Hole(_Source):
     wall0: str
     room0: str
     room1: str | None = None
-    corners: tuple[Vector, Vector] = Field(validation_alias=AliasChoices("holePolygon", "boundingBox"))
+    corners: tuple[_Corner, _Corner] = Field(validation_alias=AliasChoices("holePolygon", "boundingBox"))
 
     @field_validator("corners", mode="before")
     @classmethod
@@ -61,7 +66,19 @@ class _Object(_Source):
     children: list["_Object"] | None = None
 
 
+class _Metadata(_Source):
+    version: str | None = Field(default=None, alias="schema")
+
+    @field_validator("version")
+    @classmethod
+    def _is_known(cls, value: str | None) -> str | None:
+        if (major := re.match(r"\d+", value or "")) and int(major[0]) > _NEWEST_SCHEMA:
+            raise ValueError(f"is {value}, and this eqa reads ProcTHOR's schemas up to {_NEWEST_SCHEMA}.x")
+        return value
+
+
 class _House(_Source):
+    metadata: _Metadata | None = None
     rooms: list[_Room] = Field(min_length=1)
     walls: list[_Wall] = Field(min_length=1)
     doors: list[_Hole] | None = None

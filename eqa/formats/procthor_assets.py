@@ -25,7 +25,7 @@ class Vector(BaseModel):
 
     x: float
     y: float
-    z: float = 0.0
+    z: float
 
 
 class _Asset(BaseModel):

@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -20,6 +21,7 @@ from eqa.house.store import find_files, parse_house
 _SUFFIXES = (".json", ".jsonl", ".gz", ".sh3d", ".xml")
 _KNOWN = "ProcTHOR, Sweet Home 3D, SUNCG or eqa house"
 _BEFORE_TEXT = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
+_HEAD_LINES = 5
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Importer:
                 yield sweet_home.convert(sweet_home.unpack(path), _stem(path), str(path), self.level, self.seed)
             elif magic == b"glTF" or path.suffix.lower() == ".obj":
                 raise InputError(f"{path}: is a mesh, not a house; list it in a table for --meshes")
-            elif [line.lstrip(b" \t")[:1] for _, line in islice(read_lines(path), 2)] == [b"{", b"{"]:
+            elif _has_a_house_a_line(path):
                 yield from self._read_lines(path)
             elif (data := read_unzipped(path)).lstrip(_BEFORE_TEXT).startswith(b"<"):
                 yield sweet_home.convert(data.lstrip(), _stem(path), str(path), self.level, self.seed)
@@ -47,6 +49,8 @@ class Importer:
                 yield self._convert(parse_json(data, str(path)), _stem(path), str(path), path)
         except InputError as error:
             yield error
+        except OSError as error:
+            yield InputError(f"{path}: {error}")
 
     def _read_lines(self, path: Path) -> Iterator[Imported | InputError]:
         for source, line in read_lines(path):
@@ -74,6 +78,17 @@ class Importer:
 def find_sources(path: Path) -> list[Path]:
     """A file itself; the houses of a SUNCG folder; or else a folder's files that may be houses."""
     return sorted([*path.glob("house/*/house.json"), *path.glob("*/house.json")]) or find_files(path, _SUFFIXES)
+
+
+def _has_a_house_a_line(path: Path) -> bool:
+    """Whether one of several first lines is a whole house. The others may be damaged."""
+    found = False
+    for count, (source, line) in enumerate(islice(read_lines(path), _HEAD_LINES), start=1):
+        with suppress(InputError):
+            found = found or (isinstance(data := parse_json(line, source), dict) and "rooms" in data)
+        if found and count > 1:
+            return True
+    return False
 
 
 def _stem(path: Path) -> str:

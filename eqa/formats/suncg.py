@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
@@ -56,7 +56,7 @@ class _Node(_Source):
     model_id: str = ""
     bbox: _Box | None = None
     room_types: list[str] = Field(default_factory=list)
-    transform: list[float] | None = Field(default=None, min_length=16, max_length=16)
+    transform: list[Annotated[float, Field(ge=-1e6, le=1e6)]] | None = Field(default=None, min_length=16, max_length=16)
     materials: list[_Material | None] = Field(default_factory=list)
 
 

@@ -33,6 +33,7 @@ _ARC_STEP = math.radians(12)
 _DEEPEST_GROUP = 50
 
 Centimetres = Annotated[float, Field(ge=-1e9, le=1e9)]
+Side = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class _Element(BaseModel):
@@ -54,7 +55,7 @@ class _Wall(_Element):
     y_start: Centimetres
     x_end: Centimetres
     y_end: Centimetres
-    thickness: float
+    thickness: Side
     height: float | None = None
     height_at_end: float = 0
     arc_extent: float = Field(default=0, gt=-2 * math.pi, lt=2 * math.pi)
@@ -63,12 +64,12 @@ class _Wall(_Element):
 class _Piece(_Point):
     name: str = ""
     catalog_id: str = ""
-    width: Centimetres
-    depth: Centimetres
-    height: Centimetres
-    width_in_plan: Centimetres | None = None
-    depth_in_plan: Centimetres | None = None
-    height_in_plan: Centimetres | None = None
+    width: Side
+    depth: Side
+    height: Side
+    width_in_plan: Side | None = None
+    depth_in_plan: Side | None = None
+    height_in_plan: Side | None = None
     elevation: float = 0
     angle: float = 0
     color: str | None = Field(default=None, pattern="^[0-9A-Fa-f]{8}$")
@@ -89,7 +90,7 @@ def unpack(path: Path) -> bytes:
 
 
 def convert(xml: bytes, house_id: str, source: str, level: str | None = None, seed: int = 0) -> Imported:
-    """One level of a home: the one named or numbered, or else the one with most furniture."""
+    """One level of a home: the one named or numbered, or else the one with rooms and most furniture."""
     try:
         home = ElementTree.fromstring(xml)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
@@ -98,8 +99,11 @@ def convert(xml: bytes, house_id: str, source: str, level: str | None = None, se
         raise InputError(f"{source}: not a Sweet Home 3D file (its XML has no <home>)")
     levels = home.findall("level") or [home]
     furniture = Counter(element.get("level") for element in home if element.tag in _FURNITURE)
-    names, counts = [each.get("name", "") for each in levels], [furniture[each.get("id")] for each in levels]
-    number, suffix, notes = choose_level(names, counts, level, source)
+    # A roof is often built from more pieces than the storey under it holds.
+    with_rooms = {room.get("level") for room in home.findall("room")}
+    counts = [furniture[each.get("id")] if each.get("id") in with_rooms or not with_rooms else -1 for each in levels]
+    number, suffix, notes = choose_level([each.get("name", "") for each in levels], counts, level, source)
+    source += f", level {number}" if len(levels) > 1 else ""
     elements = [each for each in home if len(levels) == 1 or each.get("level") == levels[number].get("id")]
 
     sizes = validate(_Level, {**home.attrib, **levels[number].attrib}, source)
@@ -166,6 +170,12 @@ def _category(piece: _Piece) -> str:
     return UNKNOWN if name == "box" and "cardboard" not in piece.name.lower() else name
 
 
+def _style(piece: _Piece) -> str | None:
+    """Its "Sink" is a kitchen unit; only a bare washbasin may stand on a pedestal."""
+    name = (piece.catalog_id or piece.name).lower()
+    return "vanity" if _category(piece) == "sink" and ("basin" not in name or "cabinet" in name) else None
+
+
 def _hole(piece: _Piece, walls: list[Wall], tree: shapely.STRtree) -> Iterator[Hole]:
     """The hole through the walls that a door or window overlaps and lies along, if there are any."""
     center, along = complex(piece.x, piece.y) / 100, cmath.rect(1, piece.angle)
@@ -190,7 +200,7 @@ def _object(piece: _Piece, ceiling_m: float, rng: Random) -> Iterator[dict[str, 
     bottom_m = max(piece.elevation / 100, 0)
     top_m = min((piece.elevation + (piece.height_in_plan or piece.height)) / 100, ceiling_m)
     size = (piece.width_in_plan or piece.width) / 100, top_m - bottom_m, (piece.depth_in_plan or piece.depth) / 100
-    looks = catalogue().looks(_category(piece), rng)
+    looks = catalogue().looks(_category(piece), rng, _style(piece))
     if piece.color and looks["color"]:
         looks["color"] = color_named(bytes.fromhex(piece.color)[1:]) or looks["color"]
     if top_m > bottom_m:

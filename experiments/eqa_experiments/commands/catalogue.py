@@ -13,6 +13,7 @@ from eqa.house.colors import COLORS
 from eqa.house.mesh import object_mesh
 from eqa.house.model import UNKNOWN, House, Object, Room
 from eqa.house.models import Model
+from eqa.house.parts import compile_style
 from eqa_envs.render.camera import Camera
 from eqa_envs.render.cpu import CpuRenderer
 from eqa_envs.render.frames import POSE
@@ -54,7 +55,10 @@ def _style_cells(categories: Catalogue) -> Iterator[Image]:
         category = categories[name]
         for parts in category.styles.values():
             color = next(color for color in colors if color in category.colors) if category.colors else None
-            yield _cell(_posed(name, category.size, color=color, parts=parts), {})
+            # At its category's usual depth, an L or a U would look straight.
+            width, height, depth = category.size
+            size = width, height, max(depth, 0.8 * width) if compile_style(parts).flagged["foot"] else depth
+            yield _cell(_posed(name, size, color=color, parts=parts), {})
 
 
 def _pack_cells(table: Path, categories: Catalogue) -> Iterator[Image]:
@@ -72,7 +76,7 @@ def _posed(category: str, size: object, **looks: object) -> Object:
 def _cell(obj: Object, models: Mapping[str, Model]) -> Image:
     mesh = object_mesh(obj, models)
     corners = np.concatenate([mesh.faces[:, [0, 1, 2]], mesh.faces[:, [0, 2, 3]]]) @ _TIP.T
-    extent = np.ptp(corners, axis=(0, 1))
+    extent = np.ptp(corners, axis=(0, 1)).clip(1e-4)
     shown = _posed(obj.category, extent / extent[:2].max(), model="tipped", center=(0, _CAMERA.height_m, -3), yaw_deg=0)
     model = Model.of(corners, np.tile(mesh.rgb, (2, 1)))
     scenes = Scenes.of(House(id="studio", rooms=(_STUDIO,), objects=(shown,), models={"tipped": model}))

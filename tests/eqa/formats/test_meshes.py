@@ -66,10 +66,28 @@ def test_a_packs_mesh_fills_the_box_faces_the_front_and_takes_the_colour(pack, t
         "\ufeffFile;Category;Front\r\nCanapé 1.OBJ;Couch;'-Z\r\n;;\r\n",
         'category\tfile\tfront\tnote\nsofa\t"Canapé 1.OBJ"\tz-\n',
         "file, category, front\n\nCanapé 1.OBJ , sofa , -z",
+        "sep=;\nfile;category;front\nCanapé 1.OBJ;sofa;-z\n",
+        "My meshes, 2024\n\nfile\tcategory\tfront\nCanapé 1.OBJ\tsofa\t-z\n",
+        "file,category,front\nCanape\u0301 1.OBJ,sofa,-z\n",
     ],
 )
 def test_a_table_from_a_spreadsheet_is_the_same_pack(pack, table):
     assert pack(table) == pack()
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("file,category,frnt\nCanapé 1.OBJ,sofa,-z", "did you mean 'front'"),
+        ("file,category,front,front\nCanapé 1.OBJ,sofa,-z,", "two columns named 'front'"),
+        ("file,category,front\nCanapé 1.OBJ,sofa,#NAME?", "line 2: unknown axis '#NAME"),
+        ("file,category\n,sofa", "line 2: needs both"),
+        ("Canapé 1.OBJ,sofa", "needs a header"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(pack, table, cause):
+    with pytest.raises(InputError, match=cause):
+        pack(table)
 
 
 @pytest.mark.parametrize(
@@ -195,6 +213,16 @@ def test_no_suncg_path_leaves_the_data_set(suncg, old, new):
     path = suncg / "house" / "abc" / "house.json"
     path.write_text(path.read_text().replace(old, new))
     assert "leads outside" in str(read_suncg(suncg))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"), [("-2,", "-2e300,", "transform"), ('"77"', f'"{"a" * 300}"', "house.json: ")]
+)
+def test_a_bad_suncg_node_is_an_error_of_its_house_alone(suncg, old, new, cause):
+    path = suncg / "house" / "abc" / "house.json"
+    path.write_text(path.read_text().replace(old, new))
+    error = read_suncg(suncg)
+    assert isinstance(error, InputError) and cause in str(error)
 
 
 def test_suncg_without_its_table_says_so(suncg):

@@ -81,6 +81,28 @@ def test_one_bad_line_does_not_stop_the_rest(tmp_path):
     assert "line 4: rooms" in str(empty)
 
 
+def test_bad_first_lines_do_not_stop_the_rest(tmp_path):
+    (tmp_path / "a.jsonl").write_text(f"Generating...\noops\n{json.dumps(source())}\n")
+    first, second, good = Importer().read(tmp_path / "a.jsonl")
+    assert "line 1: not JSON" in str(first) and "line 2: not JSON" in str(second)
+    assert good.house.id == "a-00003"
+
+
+def test_one_document_whose_lines_begin_with_braces_is_one_house(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(source()).replace("[{", "[\n  {"))
+    (imported,) = Importer().read(tmp_path / "a.json")
+    assert imported.house == convert(source(), "a", "a.json")
+
+
+def test_a_newer_schema_or_a_missing_coordinate_is_refused():
+    with pytest.raises(InputError, match=r"schema: is 2\.0\.0"):
+        convert({**source(), "metadata": {"schema": "2.0.0"}}, "h", "h.json")
+    flat = source()
+    del flat["objects"][0]["position"]["z"]
+    with pytest.raises(InputError, match=r"position\.z"):
+        convert(flat, "h", "h.json")
+
+
 def test_a_truncated_archive_keeps_its_whole_houses(tmp_path):
     packed = gzip.compress((json.dumps(source()) + "\n").encode() * 400)
     (tmp_path / "a.jsonl.gz").write_bytes(packed[: len(packed) // 2])

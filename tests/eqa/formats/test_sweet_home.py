@@ -66,6 +66,11 @@ def test_rooms_are_typed_by_name_in_any_language_or_else_by_contents(read):
     assert [room.type for room in read(HOME).house.rooms] == ["kitchen", "bedroom"]
 
 
+@pytest.mark.parametrize("name", ["Sink", "Kitchen sink", "Double sink", "Washbasin with cabinet"])
+def test_a_kitchen_sink_has_no_pedestal(read, name):
+    assert read(HOME.replace("'Box'", f"'{name}'")).house.objects[-1].style == "vanity"
+
+
 def test_walls_alone_make_rooms(read):
     assert sorted(room.polygon.area for room in read(HOME.replace(ROOMS, "")).house.rooms) == pytest.approx([16, 16])
 
@@ -91,6 +96,14 @@ def test_one_level_is_taken_and_named(read):
     cellar = read(text, level="cellar").house
     assert (cellar.id, cellar.height_m, len(cellar.rooms)) == ("home-level-0", 2.3, 1)
     assert "has no level 'Roof'; it has 0 (Cellar), 1 (Ground)" in str(read(text, level="Roof"))
+
+
+def test_a_roof_of_many_pieces_is_not_taken_for_the_home(read):
+    levels = "<level id='a' name='Ground'/><level id='b' name='Roof'/>"
+    tiles = piece("Box", 0, 0, level="b") * 3
+    text = "<home>" + levels + room(0, 400, "level='a'") + piece("Bed", 200, 200, level="a") + tiles + "</home>"
+    assert [obj.category for obj in read(text).house.objects] == ["bed"]
+    assert "level 1: it has no rooms" in str(read(text, level="Roof"))
 
 
 @pytest.mark.parametrize(
@@ -128,6 +141,7 @@ def test_an_old_or_huge_archive_is_refused(read, tmp_path, member, size, cause):
     ("old", "new", "cause"),
     [
         ("x='690'", "x='NaN'", "piece 'Lit': x"),
+        ("width='140'", "width='-140'", "piece 'Lit': width"),
         ("xEnd='800'", "xEnd='300000'", "over the limit"),
         ("<point x='10' y='10'/>", "<point x='10' y='700'/>", "crosses itself"),
         ("</home>", "", "cut short"),
