@@ -118,10 +118,11 @@ def validate_versioned(model: type[Model], data: Any, source: str, remedy: str) 
     kind, version = (model.model_fields[name].default for name in ("format", "version"))
     if not isinstance(data, dict) or data.get("format") != kind:
         raise InputError(f'{source}: not an {kind} file (it has no "format": "{kind}"); {remedy}')
-    if data.get("version") != version:
+    if type(found := data.get("version")) is not int:
+        raise InputError(f'{source}: needs a whole number for its version, as in "version": {version}')
+    if found != version:
         raise InputError(
-            f"{source}: has format version {data.get('version')}, and this eqa reads version {version}; "
-            "a newer file needs a newer eqa"
+            f"{source}: has format version {found}, and this eqa reads {version}; a newer file needs a newer eqa"
         )
     return validate(model, data, source)
 

@@ -67,3 +67,6 @@ def test_a_house_and_a_category_of_ones_own(eqa):
     Path("house.json").write_text(example("docs/houses.md", "eqa-house", "json"))
     (house,) = eqa("houses", "info", "house.json")
     assert house["objects"] and all(room["reachable"] for room in house["rooms"])
+    Path("mine.toml").write_text(example("docs/catalogue.md", "styles", "toml"))
+    eqa("houses", "generate", "--catalogue", "mine.toml", "--count", 3, "--size", "medium", "--out", "houses")
+    assert "drinks trolley" in {obj["category"] for each in eqa("houses", "info", "houses") for obj in each["objects"]}

@@ -18,6 +18,8 @@ from eqa.house.names import NameFinder
 from eqa.house.parts import Style, compile_style
 from eqa.house.rooms import room_types
 
+_LARGEST_M = 8
+
 Chance = Annotated[float, Field(ge=0, le=1)]
 Where = Literal["around", "seat", "sides", "beside", "front", "facing", "above", "under"]
 
@@ -92,6 +94,8 @@ def load_catalogue(path: Path | None) -> Catalogue:
         entries = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not TOML ({error})") from error
+    if not entries:
+        raise InputError(f"{path}: has no categories")
     added = {name: validate(Category, entry, f"{path}: {name}") for name, entry in entries.items()}
     categories = {**catalogue(), **added}
     for name, category in added.items():
@@ -103,6 +107,10 @@ def load_catalogue(path: Path | None) -> Catalogue:
 
 
 def _check_references(name: str, category: Category, categories: dict[str, Category]) -> None:
+    if not name.strip():
+        raise InputError("a category needs a name")
+    if max(category.size) > _LARGEST_M:
+        raise InputError(f"its size is over {_LARGEST_M} m; give it in metres")
     if name in BUILDING_CLASSES:
         raise InputError("that is the name of a part of the building")
     if category.rooms and category.place == "on" and not category.supports:

@@ -1,8 +1,12 @@
 """House files: one JSON document a house."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import numpy as np
+import shapely
 
 from eqa.errors import InputError, check_choice
 from eqa.files import digest, parse_json, read_unzipped, validate_versioned, write_new
@@ -10,10 +14,15 @@ from eqa.house.catalogue import catalogue
 from eqa.house.colors import COLORS
 from eqa.house.model import UNKNOWN, House
 
+_OVERLAP_M2, _ASTRAY_M = 1.0, 0.3
+
 
 def load_house(path: Path | str) -> House:
     """Read and check a house file, which may be gzipped."""
-    return parse_house(parse_json(read_unzipped(Path(path)), str(path)), str(path))
+    house = parse_house(parse_json(read_unzipped(Path(path)), str(path)), str(path))
+    if fault := next(_contradictions(house), None):
+        raise InputError(f"{path}: {fault}")
+    return house
 
 
 def parse_house(data: object, source: str) -> House:
@@ -30,6 +39,24 @@ def parse_house(data: object, source: str) -> House:
         except InputError as error:
             raise InputError(f"{source}: object {obj.id!r}: {error}") from error
     return house
+
+
+def _contradictions(house: House) -> Iterator[str]:
+    """Slips in a hand-written file that would give questions wrong answers."""
+    floors, ids = shapely.STRtree([room.polygon for room in house.rooms]), [room.id for room in house.rooms]
+    for a, b in floors.query(floors.geometries, "intersects").T:
+        if a < b and (floors.geometries[a] & floors.geometries[b]).area > _OVERLAP_M2:
+            yield f"rooms {ids[a]!r} and {ids[b]!r} overlap"
+    standing = [obj for obj in house.objects if obj.support is None]
+    points = shapely.points(np.reshape([obj.center[::2] for obj in standing], (-1, 2)))
+    for index, room in floors.query(points, "within").T:
+        obj = standing[index]
+        if obj.room != ids[room] and floors.geometries[ids.index(obj.room)].distance(points[index]) > _ASTRAY_M:
+            yield f"object {obj.id!r} stands in room {ids[room]!r}, not in {obj.room!r}"
+    try:
+        TopologicalSorter({obj.id: [obj.support] for obj in house.objects if obj.support}).prepare()
+    except CycleError as error:
+        yield f"object {error.args[1][0]!r} stands on something that stands on it"
 
 
 def save_house(house: House, folder: Path | str) -> Path:

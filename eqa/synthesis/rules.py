@@ -8,7 +8,7 @@ from eqa.house.model import House, Object
 from eqa.synthesis.company import spots_by
 from eqa.synthesis.room_space import FLAT_M, RoomSpace, Size, Spot, Volume
 
-_ESSENTIAL = 0.85
+ESSENTIAL = 0.85
 _TRIES, _ESSENTIAL_TRIES = 8, 60
 _FRONT_CLEARANCE_M, _WALKWAY_M = 0.6, 0.35
 # A room of this area gets each category with its listed chance. Larger rooms get more.
@@ -31,11 +31,11 @@ def _wishes(catalogue: Catalogue, room_type: str, missing: set[str]) -> dict[str
     """Each category's chance: essentials first, then by place, and large before small."""
     chances = {name: each.rooms[room_type] for name, each in catalogue.items() if room_type in each.rooms}
     for other in sorted(missing) if room_type == "living room" else ():
-        chances |= {name: 1.0 for name, each in catalogue.items() if each.rooms.get(other, 0) >= _ESSENTIAL}
+        chances |= {name: 1.0 for name, each in catalogue.items() if each.rooms.get(other, 0) >= ESSENTIAL}
 
     def urgency(name: str) -> tuple[bool, int, float]:
         category = catalogue[name]
-        later = chances[name] < _ESSENTIAL or category.place not in ("wall", "middle")
+        later = chances[name] < ESSENTIAL or category.place not in ("wall", "middle")
         return later, later * _PLACES.index(category.place), -category.size[0] * category.size[2]
 
     return {name: chances[name] for name in sorted(chances, key=urgency)}
@@ -50,8 +50,8 @@ class _Furnisher:
     def fill(self) -> None:
         plenty = min(max(self.space.inside.area / _USUAL_M2, 1), 1.8)
         for name, chance in self.wishes.items():
-            if name not in self.present and (chance >= _ESSENTIAL or self.rng.random() < min(chance * plenty, 0.85)):
-                self._place(name, _ESSENTIAL_TRIES if chance >= _ESSENTIAL else _TRIES)
+            if name not in self.present and (chance >= ESSENTIAL or self.rng.random() < min(chance * plenty, 0.85)):
+                self._place(name, _ESSENTIAL_TRIES if chance >= ESSENTIAL else _TRIES)
                 for _ in range(self.rng.randrange(self.catalogue[name].most)):
                     self._place(name, _TRIES)
 

@@ -72,6 +72,11 @@ def test_a_colour_keeps_its_name_in_any_light(light):
         assert color_named(rgb) == name
 
 
+@pytest.mark.parametrize("name", ["basketball_hoop", "hair_dryer", "table_and_chair", "food_tray", "toy"])
+def test_a_name_that_only_resembles_a_category_is_unknown(name):
+    assert catalogue().named(name) == "unknown"
+
+
 LAMP = """["lava lamp"]
 size = [0.12, 0.4, 0.12]
 rooms = { bedroom = 1.0, "living room" = 1.0 }
@@ -88,7 +93,13 @@ def test_a_users_category_is_placed_and_its_houses_stand_alone(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("bedroom", "bedrom", "did you mean 'bedroom'"), ("cone metal", "cone", "not of the form"), ("]\n", "\n", "TOML")],
+    [
+        ("bedroom", "bedrom", "did you mean 'bedroom'"),
+        ("cone metal", "cone", "not of the form"),
+        ("]\n", "\n", "TOML"),
+        ("0.4", "40", "in metres"),
+        ("lava lamp", "", "needs a name"),
+    ],
 )
 def test_a_bad_category_is_refused(tmp_path, old, new, cause):
     (tmp_path / "mine.toml").write_text(LAMP.replace(old, new))

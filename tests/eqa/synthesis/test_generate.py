@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -50,6 +51,12 @@ def check_supported(house):
             assert obj.top_m == pytest.approx(house.height_m, abs=1e-3) or footprint_shape(obj).distance(walls) < 0.01
 
 
+def check_equipped(house):
+    counts = Counter(obj.category for obj in house.objects) + Counter(r.type for r in house.rooms)
+    for name, room_type in (("bed", "bedroom"), ("stove", "kitchen"), ("toilet", "bathroom"), ("sink", "bathroom")):
+        assert counts[name] >= max(counts[room_type], 1)
+
+
 def check_large(house):
     assert 300 <= sum(room.polygon.area for room in house.rooms) <= 800
     assert {"kitchen", "living room", "dining room", "bedroom"} <= {room.type for room in house.rooms}
@@ -65,7 +72,7 @@ def test_a_seed_decides_the_house():
     assert len({generate_house(seed, index, "large").layout_key for seed in range(3) for index in range(3)}) == 9
 
 
-@pytest.mark.parametrize("check", [check_connected, check_clear, check_supported])
+@pytest.mark.parametrize("check", [check_connected, check_clear, check_supported, check_equipped])
 @given(seeds, sizes)
 def test_houses_are_sound(check, seed, size):
     check(generate_house(seed, size=size))
