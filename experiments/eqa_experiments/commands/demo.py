@@ -11,7 +11,7 @@ from eqa_experiments.presets import PRESETS
 from eqa_experiments.report import headline_table, summary_table
 
 _HOUSES = 150
-_PLAN = evaluation.Plan(limit=500, videos=8, filmed_starts=("t10",), baselines=("random", "forward", "stop", "blind"))
+_PLAN = evaluation.Plan(limit=250, videos=6, filmed_starts=("t10",), baselines=("random", "forward", "stop", "blind"))
 
 
 def demo(out: Path = Path("out/demo"), seed: int = 0) -> Result:

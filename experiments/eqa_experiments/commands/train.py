@@ -29,7 +29,7 @@ def train(
     Args:
         dataset: A dataset folder.
         out: The run folder to write.
-        preset: The sizes and budgets: minutes on two cores, about ten times that, or the original's.
+        preset: The sizes and budgets: minutes on two cores, some twenty times the budget, or the original's.
         navigator: pacman, the planner-controller, or module:Class for your own.
         workers: Remote env runners for REINFORCE.
         seed: Decides all that is random.
