@@ -4,8 +4,6 @@ Each env of a batch may be in a different house, and numba has no cheap list of 
 get a table of addresses, and `Scenes` keeps the arrays behind them alive.
 """
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -26,7 +24,7 @@ from eqa.questions.vocabulary import base_vocabulary
 from eqa_envs.render.lanes import WIDTH
 from eqa_envs.render.packing import BLOCK_ROWS, CLUSTER, Geometry, pack
 
-BUDGET_BYTES = 768 << 20
+BUDGET_BYTES = 256 << 20
 OPEN = 3
 BOX = np.dtype([(name, "f8") for name in ("x", "z", "half_width", "half_depth", "sin", "cos")] + [("room", "i8")])
 
@@ -70,24 +68,6 @@ def make_scene(house: House, classes: Sequence[str]) -> Scene:
     return Scene(space.origin, pack(house, space.origin, classes), Floor(clearance, space.room, np.array(boxes, BOX)))
 
 
-class SceneCache:
-    """Keeps the scenes last used, so that the simulators of one dataset mesh each house once."""
-
-    def __init__(self, make: Callable[[int], Scene]) -> None:
-        self._make, self._nbytes, self._lock = make, 0, threading.Lock()
-        self._scenes: OrderedDict[int, Scene] = OrderedDict()
-
-    def get(self, house: int) -> Scene:
-        with self._lock:
-            if house not in self._scenes:
-                self._scenes[house] = self._make(house)
-                self._nbytes += self._scenes[house].nbytes
-            self._scenes.move_to_end(house)
-            while self._nbytes > BUDGET_BYTES and len(self._scenes) > 1:
-                self._nbytes -= self._scenes.popitem(last=False)[1].nbytes
-            return self._scenes[house]
-
-
 class Scenes:
     """The loaded part of a numbered set of houses.
 
@@ -98,7 +78,7 @@ class Scenes:
     def __init__(self, source: Callable[[int], Scene], count: int, budget_bytes: int = BUDGET_BYTES) -> None:
         self._source, self._budget_bytes, self._nbytes = source, budget_bytes, 0
         self.loaded: dict[int, Scene] = {}
-        self.addresses = np.zeros((count, 13), np.int64)
+        self.addresses = np.zeros((count, 15), np.int64)
         self.origins = np.zeros((count, 2))
         self.most_cells = 0
 
@@ -156,7 +136,8 @@ def geometry_at(row: Any) -> Geometry:
     return Geometry(
         _array_at(row[0], (row[1], BLOCK_ROWS, WIDTH), np.float32),
         _array_at(row[2], (row[3],), CLUSTER),
-        _array_at(row[4], (row[5], 4), np.float32),
+        _array_at(row[4], (row[5], 3, WIDTH), np.float32),
+        _array_at(row[6], (row[7], 4, WIDTH), np.float32),
     )
 
 
@@ -164,7 +145,7 @@ def geometry_at(row: Any) -> Geometry:
 def floor_at(row: Any) -> Floor:
     """The floor behind a row of `Scenes.addresses`."""
     return Floor(
-        _array_at(row[6], (row[7], row[12]), np.uint8),
-        _array_at(row[8], (row[9], row[12]), np.int16),
-        _array_at(row[10], (row[11],), BOX),
+        _array_at(row[8], (row[9], row[14]), np.uint8),
+        _array_at(row[10], (row[11], row[14]), np.int16),
+        _array_at(row[12], (row[13],), BOX),
     )

@@ -56,6 +56,11 @@ class Sensors:
             frames["odometry"] = _odometry(self._simulator.state[rows])
         return frames
 
+    def use(self, renderer: Renderer) -> None:
+        """Draw with this renderer from now on, and close it with the rest."""
+        self.close()
+        self._renderer = renderer
+
     def close(self) -> None:
         if self._renderer is not None:
             self._renderer.close()

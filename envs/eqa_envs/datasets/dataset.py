@@ -19,7 +19,8 @@ from eqa_envs.datasets.question_file import QuestionFile
 from eqa_envs.navigation.motion import DIRECTIONS, HEADINGS, STEP_M
 from eqa_envs.questions import SPLITS, STARTS
 from eqa_envs.render.camera import Camera
-from eqa_envs.scenes import Scene, SceneCache, Scenes, make_scene
+from eqa_envs.scene_cache import SceneCache
+from eqa_envs.scenes import Scene, Scenes, make_scene
 
 Ints = NDArray[np.int64]
 
@@ -68,7 +69,6 @@ class Dataset:
                 f"{path}: has {len(self.questions)} questions, and dataset.json says {expected}; cut short?"
             )
         self.summaries, self.tasks = self.questions.summaries, self.questions.tasks
-        self._scenes = SceneCache(self._make_scene)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, (self.folder,)
@@ -129,6 +129,12 @@ class Dataset:
         houses = [(house.id, house.split, house.digest) for house in self.description.houses]
         parts = houses, self.questions.digest, dict(self.camera), looks_and_rules(self.description.styles)
         return digest(repr(parts).encode())
+
+    @cached_property
+    def _scenes(self) -> SceneCache:
+        houses = [house.digest for house in self.description.houses]
+        key = houses, self.vocabulary.classes, looks_and_rules(self.description.styles)
+        return SceneCache(self._make_scene, repr(key))
 
     def _make_scene(self, number: int) -> Scene:
         return make_scene(self.house(self.description.houses[number].id), self.vocabulary.classes)

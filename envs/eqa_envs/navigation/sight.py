@@ -8,6 +8,7 @@ from eqa_envs.navigation.motion import cell_at, heading_toward, view_from
 from eqa_envs.questions import MAX_OBJECTS
 from eqa_envs.render.camera import Camera
 from eqa_envs.render.culling import Lens, View, to_view
+from eqa_envs.render.lanes import WIDTH
 from eqa_envs.render.raster import Canvas, count_pixels
 from eqa_envs.scenes import floor_at, geometry_at
 from eqa_envs.state import TOUR
@@ -50,11 +51,13 @@ def _sees_probe(house: Any, probe: Any, view: View, lens: Lens) -> bool:
     framed = abs(right) * lens.focal_px < ahead * _PROBE_FRAME_SHARE * lens.width / 2
     if not (framed and is_close_by(house, probe, view.x, view.z)):
         return False
-    for wall in geometry_at(house).walls:
-        ax, az, bx, bz = wall[0] - view.x, wall[1] - view.z, wall[2] - view.x, wall[3] - view.z
-        straddled = (ax * dz - az * dx) * (bx * dz - bz * dx) < 0
-        if straddled and (ax * bz - az * bx) * ((ax - dx) * (bz - dz) - (az - dz) * (bx - dx)) < 0:
-            return False
+    for walls in geometry_at(house).walls:
+        for lane in range(WIDTH):
+            ax, az = walls[0, lane] - view.x, walls[1, lane] - view.z
+            bx, bz = walls[2, lane] - view.x, walls[3, lane] - view.z
+            straddled = (ax * dz - az * dx) * (bx * dz - bz * dx) < 0
+            if straddled and (ax * bz - az * bx) * ((ax - dx) * (bz - dz) - (az - dz) * (bx - dx)) < 0:
+                return False
     return True
 
 

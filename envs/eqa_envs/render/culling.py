@@ -4,14 +4,16 @@ The camera is level and walls are upright, so one depth for each column of pixel
 the walls hide.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from eqa.compiled import inlined, routine
 from eqa_envs.render.camera import FAR_M, NEAR_M, Camera
-from eqa_envs.render.lanes import WIDTH, bits, greatest, load, store, where
+from eqa_envs.render.lanes import WIDTH, bits, greatest, least, least_of, load, store, where
 from eqa_envs.render.packing import Geometry
 
 # Something this much nearer than its true depth must still be behind a wall to be culled.
@@ -100,16 +102,38 @@ def find_horizon(walls: NDArray[np.float32], view: View, lens: Lens, window: Win
         inside = in_columns(lens, strip, window)
         store(horizon[strip], np.inf)
         store(horizon[strip], where(inside, 1 / window.far_m, load(horizon[strip])))
-    for wall in walls:
-        a_right, a_ahead = to_view(view, wall[0] - view.x, wall[1] - view.z)
-        b_right, b_ahead = to_view(view, wall[2] - view.x, wall[3] - view.z)
-        span = b_right * a_ahead - a_right * b_ahead
-        if span > 1e-6 and max(a_ahead, b_ahead) > NEAR_M:
-            slope, offset = (a_ahead - b_ahead) / span, (b_right - a_right) / span
-            for strip in range(first, stop):
-                ray, known = load(lens.ray_x[strip]), load(horizon[strip])
-                between = (ray * a_ahead > a_right) & (ray * b_ahead < b_right)
-                store(horizon[strip], where(between, greatest(known, ray * slope + offset), known))
+    for group in walls:
+        faces = _walls_in_view(group, view, lens, window)
+        while faces:
+            wall, faces = group[:, trailing_zeros(faces)], faces & (faces - 1)
+            a_right, a_ahead = to_view(view, wall[0] - view.x, wall[1] - view.z)
+            b_right, b_ahead = to_view(view, wall[2] - view.x, wall[3] - view.z)
+            span = b_right * a_ahead - a_right * b_ahead
+            if span > 1e-6 and max(a_ahead, b_ahead) > NEAR_M:
+                slope, offset = (a_ahead - b_ahead) / span, (b_right - a_right) / span
+                for strip in range(first, stop):
+                    ray, known = load(lens.ray_x[strip]), load(horizon[strip])
+                    between = (ray * a_ahead > a_right) & (ray * b_ahead < b_right)
+                    store(horizon[strip], where(between, greatest(known, ray * slope + offset), known))
+
+
+@inlined
+def _walls_in_view(group: Any, view: View, lens: Lens, window: Window) -> int:
+    """A bit for each of sixteen walls that may face the eye within the window."""
+    a_right, a_ahead = to_view(view, load(group[0]) - view.x, load(group[1]) - view.z)
+    b_right, b_ahead = to_view(view, load(group[2]) - view.x, load(group[3]) - view.z)
+    left, right = _edge_rays(lens, window)
+    within = greatest(a_right - a_ahead * left, b_right - b_ahead * left) > 0
+    within = within & (greatest(a_ahead * right - a_right, b_ahead * right - b_right) > 0)
+    near = (greatest(a_ahead, b_ahead) > 0) & (least(a_ahead, b_ahead) < window.far_m * SLACK)
+    faces: int = bits(within & near & (b_right * a_ahead > a_right * b_ahead))
+    return faces
+
+
+@inlined
+def _edge_rays(lens: Lens, window: Window) -> tuple[float, float]:
+    """How far right the window's two sides look, a metre ahead, with a pixel to spare."""
+    return (window.left - 1 - lens.width / 2) / lens.focal_px, (window.right + 1 - lens.width / 2) / lens.focal_px
 
 
 @inlined
@@ -129,8 +153,34 @@ def peeks_out(window: Window, lens: Lens, horizon: Any) -> bool:
     return False
 
 
+@routine
+def list_visible(geometry: Geometry, view: View, lens: Lens, window: Window, horizon: Any, visible: Any) -> int:
+    """List in `visible` the blocks that may show in `window`, for which `horizon` was found; return how many.
+
+    A rough test of sixteen clusters at a time leaves few for the exact one.
+    """
+    (left, right), count = _edge_rays(lens, window), 0
+    far_m, widening = SLACK / _lowest(horizon), math.sqrt(1 + max(left * left, right * right))
+    for group in range(len(geometry.discs)):
+        discs = geometry.discs[group]
+        across, ahead = to_view(view, load(discs[0]) - view.x, load(discs[1]) - view.z)
+        radius = load(discs[2])
+        within = least(across - ahead * left, ahead * right - across) + radius * widening > 0
+        near = bits(within & (radius > 0) & (ahead + radius > 0) & (ahead - radius < far_m))
+        while near:
+            cluster, near = geometry.clusters[WIDTH * group + trailing_zeros(near)], near & (near - 1)
+            own = window_of(cluster, view, lens)
+            if own.top < window.bottom and window.top < own.bottom and peeks_out(own, lens, horizon):
+                for block in range(cluster.first, cluster.stop):
+                    visible[count] = block
+                    count += 1
+    return count
+
+
 @inlined
-def may_be_seen(geometry: Geometry, cluster: int, view: View, lens: Lens, window: Window, horizon: Any) -> bool:
-    """Whether a cluster may show in `window`, for which `horizon` was found."""
-    own = window_of(geometry.clusters[cluster], view, lens)
-    return own.top < window.bottom and window.top < own.bottom and peeks_out(own, lens, horizon)
+def _lowest(horizon: Any) -> float:
+    lowest = load(horizon[0])
+    for strip in horizon:
+        lowest = least(lowest, load(strip))
+    value: float = least_of(lowest)
+    return value

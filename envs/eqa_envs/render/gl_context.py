@@ -8,10 +8,10 @@ from typing import Any
 import moderngl
 
 from eqa.errors import InputError
+from eqa_envs.render import egl_devices
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "swiftshader", "basic render")
 _GPU_DEVICE_FILES = ("nvidia[0-9]*", "dri/renderD*", "dxg")
-_MOST_DEVICES = 32
 _used_by: set[int] = set()
 
 
@@ -33,24 +33,35 @@ def create_context(hardware_only: bool) -> moderngl.Context:
     """A context on the first GPU; failing that, unless `hardware_only`, on a software driver."""
     check_not_forked()
     _used_by.add(os.getpid())
-    candidates: list[dict[str, Any]] = [{}]
-    if sys.platform == "linux":
-        candidates = [{"backend": "egl", "device_index": index} for index in range(_MOST_DEVICES)]
-    software, failure = None, None
+    software, cause = None, "there is no usable device"
+    try:
+        candidates = _candidates()
+    except InputError as error:
+        candidates, cause = [], str(error)
     for settings in candidates:
         try:
             context = moderngl.create_context(require=330, standalone=True, **settings)
         except Exception as error:  # glcontext raises nothing more specific
-            failure = failure or error
+            cause = str(error)
             continue
-        if not any(name in context.info["GL_RENDERER"].lower() for name in _SOFTWARE):
+        if not is_software(context.info["GL_RENDERER"]):
             return context
         context.release()
         software = settings
     if software is None or hardware_only:
-        cause = failure if software is None else "there is only a software driver"
         raise InputError(
-            f"no OpenGL 3.3 device ({cause}); install EGL (on Debian: libegl1 libgl1 libgl1-mesa-dri) "
-            "and your GPU's driver, or use backend='cpu'"
+            f"no OpenGL 3.3 device ({cause if software is None else 'there is only a software driver'}); "
+            "use backend='cpu', or run `eqa doctor` to see what to install"
         )
     return moderngl.create_context(require=330, standalone=True, **software)
+
+
+def is_software(device: str) -> bool:
+    return any(name in device.lower() for name in _SOFTWARE)
+
+
+def _candidates() -> list[dict[str, Any]]:
+    """On Linux only EGL is tried, so `DISPLAY` does not matter."""
+    if sys.platform != "linux":
+        return [{}]
+    return [{"backend": "egl", "device_index": index} for index in egl_devices.preferred(egl_devices.list_devices())]

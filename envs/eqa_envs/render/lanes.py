@@ -20,6 +20,7 @@ Lanes = Any
 """In annotations: sixteen float32s, int32s or booleans."""
 
 _INT = ir.IntType(32)
+_WRITE_AHEAD_BYTES = 4096
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -120,6 +121,12 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, pointee: Any) ->
     return builder.bitcast(context.make_array(kind)(context, builder, array).data, pointee.as_pointer())
 
 
+def _prefetch(builder: Any, start: Any, offset_bytes: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [builder.gep(start, [offset_bytes]), _INT(0), _INT(2), _INT(1)])
+
+
 @_intrinsic
 def load(typing: Any, array: Any) -> Any:
     """The first sixteen items of a float32 or int32 array."""
@@ -153,6 +160,8 @@ def store_low_bytes(typing: Any, array: Any, lanes: Any, count: Any) -> Any:
         as_bytes = builder.bitcast(values[1], ir.VectorType(ir.IntType(8), 4 * WIDTH))
         packed = builder.shuffle_vector(as_bytes, as_bytes, _constant(order))
         target = context.make_array(array)(context, builder, values[0])
+        # Frames are written from start to end, to memory that is seldom in the cache.
+        _prefetch(builder, builder.bitcast(target.data, ir.IntType(8).as_pointer()), _INT(_WRITE_AHEAD_BYTES))
         room = builder.mul(target.nitems, target.nitems.type(array.dtype.bitwidth // 8))
         with builder.if_else(builder.icmp_signed(">=", room, room.type(len(order))), likely=True) as (fits, spills):
             with fits:
@@ -163,6 +172,16 @@ def store_low_bytes(typing: Any, array: Any, lanes: Any, count: Any) -> Any:
                 cgutils.raw_memcpy(builder, target.data, spare, room, 1)
 
     return types.none(array, lanes, count), emit
+
+
+@_intrinsic
+def prefetch(typing: Any, array: Any) -> Any:
+    """Start bringing the first 64 bytes of an array into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        _prefetch(builder, _pointer(context, builder, array, values[0], ir.IntType(8)), _INT(0))
+
+    return types.none(array), emit
 
 
 @_intrinsic
@@ -201,6 +220,18 @@ def bits(typing: Any, mask: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), ir.IntType(64))
 
     return types.int64(mask), emit
+
+
+@_intrinsic
+def least_of(typing: Any, lanes: Any) -> Any:
+    """The smallest of sixteen floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [values[0].type])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fmin.v{WIDTH}f32")
+        return builder.call(reduce, values)
+
+    return types.float32(lanes), emit
 
 
 def _conversion(instruction: str, result: _LanesType) -> Callable[..., Lanes]:

@@ -4,12 +4,14 @@ Faces are kept in blocks of sixteen, one lane each, and consecutive blocks form 
 culled as a whole. Positions are measured from the origin of the house's free-space grid.
 """
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from eqa.errors import InputError
 from eqa.house.mesh import object_meshes
 from eqa.house.model import House
 from eqa.house.shell import build_shell
@@ -26,6 +28,8 @@ INSTANCE_SHIFT = 16
 
 CLUSTER = np.dtype([("center", "f4", 3), ("half", "f4", 3), ("first", "i4"), ("stop", "i4")])
 
+MOST_BLOCKS = 1 << 18
+
 DIMMEST = 0.78
 """The least light that any face gets."""
 LIGHT = np.array([0.09, 0.12, 0.045])
@@ -36,7 +40,8 @@ class Geometry(NamedTuple):
 
     blocks: NDArray[np.float32]  # (blocks, BLOCK_ROWS, WIDTH)
     clusters: NDArray[np.void]  # (clusters,) of CLUSTER
-    walls: NDArray[np.float32]  # (walls, 4): x and z of both ends of each floor-to-ceiling face
+    discs: NDArray[np.float32]  # (groups, 3, WIDTH): x, z and radius of a disc that holds each cluster on the plan
+    walls: NDArray[np.float32]  # (groups, 4, WIDTH): x and z of both ends of each floor-to-ceiling face
 
 
 def pack(house: House, origin: tuple[float, float], classes: Sequence[str]) -> Geometry:
@@ -59,6 +64,8 @@ def pack(house: House, origin: tuple[float, float], classes: Sequence[str]) -> G
 
     counts = np.bincount(owner, minlength=len(meshes))
     starts, sizes = np.cumsum(counts) - counts, -(-counts // WIDTH)
+    if sizes.sum() > MOST_BLOCKS:
+        raise InputError(f"house {house.id!r}: has more than the limit of {WIDTH * MOST_BLOCKS:,} faces")
     clusters = np.zeros(len(meshes), CLUSTER)
     clusters["stop"] = np.cumsum(sizes)
     clusters["first"] = clusters["stop"] - sizes
@@ -67,17 +74,25 @@ def pack(house: House, origin: tuple[float, float], classes: Sequence[str]) -> G
     clusters["center"][counts > 0], clusters["half"][counts > 0] = (low + high) / 2, (high - low) / 2
 
     block, lane = np.divmod(np.arange(len(faces)) - starts[owner] + WIDTH * clusters["first"][owner], WIDTH)
-    blocks = aligned_zeros((int(sizes.sum()), BLOCK_ROWS, WIDTH))
+    blocks = aligned_empty((int(sizes.sum()), BLOCK_ROWS, WIDTH))
+    blocks.fill(0)
     blocks.view(np.int32)[block, :, lane] = np.concatenate([floats.view(np.int32), words], axis=1)
-    return Geometry(blocks, clusters, (shell.full_height - origin).reshape(-1, 4).astype(np.float32))
+    radii = np.where(counts > 0, np.hypot(*clusters["half"][:, ::2].T) + 0.01, -1)
+    discs = _in_lanes(np.column_stack([clusters["center"][:, ::2], radii]), spare=-1)
+    return Geometry(blocks, clusters, discs, _in_lanes((shell.full_height - origin).reshape(-1, 4), spare=0))
 
 
-def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """A float32 array that starts on a cache line, so that no row of lanes straddles two."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + WIDTH, np.float32)
-    start = -spare.ctypes.data % 64 // 4
-    return spare[start : start + size].reshape(shape)
+def _in_lanes(rows: NDArray[np.float64], spare: float) -> NDArray[np.float32]:
+    """Rows (n, fields) as (groups, fields, WIDTH), with `spare` in the lanes left over."""
+    padded = np.pad(rows, ((0, -len(rows) % WIDTH), (0, 0)), constant_values=spare)
+    return np.ascontiguousarray(padded.reshape(-1, WIDTH, rows.shape[1]).swapaxes(1, 2), np.float32)
+
+
+def aligned_empty(shape: Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array that starts on a cache line, so that no row of lanes straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.empty(size + 64, np.uint8)
+    return spare[-spare.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def _paint(rgb: NDArray[np.float64], normals: NDArray[np.float64], patterns: NDArray[np.int64]) -> NDArray[np.int64]:

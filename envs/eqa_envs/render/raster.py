@@ -21,24 +21,27 @@ from eqa_envs.render.culling import (
     Window,
     find_horizon,
     in_columns,
-    may_be_seen,
+    list_visible,
     peeks_out,
     to_view,
     window_of,
 )
-from eqa_envs.render.lanes import WIDTH, Lanes, bits, greatest, least, load, raw_bits, store, truncate, where
+from eqa_envs.render.lanes import WIDTH, Lanes, bits, greatest, least, load, prefetch, raw_bits, store, truncate, where
 from eqa_envs.render.packing import (
+    BLOCK_ROWS,
     INSTANCE_SHIFT,
     LABEL,
+    MOST_BLOCKS,
     NORMAL,
     PAINT,
     Geometry,
-    aligned_zeros,
+    aligned_empty,
 )
 
 # Layers of a canvas. The last two hold int32 bits.
 INVERSE_DEPTH, PAINTS, LABELS = 0, 1, 2
 _SKY = np.array([*SKY_RGB, 0], np.uint8).view(np.float32)[0]
+_BLOCKS_AHEAD = 4
 
 Corner = tuple[Lanes, Lanes, Lanes]
 
@@ -48,6 +51,7 @@ class Canvas(NamedTuple):
 
     pixels: NDArray[np.float32]  # (strips, height, layer, WIDTH)
     horizon: NDArray[np.float32]  # (strips, WIDTH)
+    visible: NDArray[np.uint32]  # (MOST_BLOCKS,)
     planes: NDArray[np.float32]  # (5, 3, WIDTH): a block's four edges and inverse depth, linear in the ray
     bounds: NDArray[np.int32]  # (4, WIDTH): its first and last columns and rows
     nearness: NDArray[np.float32]  # (WIDTH,): its greatest inverse depth
@@ -56,11 +60,12 @@ class Canvas(NamedTuple):
 def make_canvas(lens: Lens) -> Canvas:
     strips = len(lens.ray_x)
     return Canvas(
-        aligned_zeros((strips, lens.height, 3, WIDTH)),
-        aligned_zeros((strips, WIDTH)),
-        aligned_zeros((5, 3, WIDTH)),
-        aligned_zeros((4, WIDTH)).view(np.int32),
-        aligned_zeros((WIDTH,)),
+        aligned_empty((strips, lens.height, 3, WIDTH)),
+        aligned_empty((strips, WIDTH)),
+        np.empty(MOST_BLOCKS, np.uint32),
+        aligned_empty((5, 3, WIDTH)),
+        aligned_empty((4, WIDTH), np.int32),
+        aligned_empty((WIDTH,)),
     )
 
 
@@ -88,18 +93,22 @@ def count_pixels(geometry: Geometry, instance: int, view: View, lens: Lens, canv
 @routine
 def draw(geometry: Geometry, view: View, lens: Lens, window: Window, canvas: Canvas) -> None:
     """Draw a window of the frame, whose horizon has been found."""
+    count = list_visible(geometry, view, lens, window, canvas.horizon, canvas.visible)
     for strip in range(window.left // WIDTH, (window.right + WIDTH - 1) // WIDTH):
         for row in range(window.top, window.bottom):
             store(canvas.pixels[strip, row, INVERSE_DEPTH], 1 / FAR_M)
             store(canvas.pixels[strip, row, PAINTS], _SKY)
             store(canvas.pixels[strip, row, LABELS], 0.0)
-    for cluster in range(len(geometry.clusters)):
-        if may_be_seen(geometry, cluster, view, lens, window, canvas.horizon):
-            for block in range(geometry.clusters[cluster].first, geometry.clusters[cluster].stop):
-                faces = _set_up(geometry.blocks[block], view, lens, window, canvas)
-                while faces:
-                    _fill(geometry.blocks[block], trailing_zeros(faces), lens, canvas)
-                    faces &= faces - 1
+    for index in range(-_BLOCKS_AHEAD, count):
+        # With many houses in a batch, waiting for their faces would take as long as drawing them.
+        for row in range(BLOCK_ROWS if index + _BLOCKS_AHEAD < count else 0):
+            prefetch(geometry.blocks[canvas.visible[index + _BLOCKS_AHEAD], row])
+        if index >= 0:
+            block = geometry.blocks[canvas.visible[index]]
+            faces = _set_up(block, view, lens, window, canvas)
+            while faces:
+                _fill(block, trailing_zeros(faces), lens, canvas)
+                faces &= faces - 1
 
 
 @inlined

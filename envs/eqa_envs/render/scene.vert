@@ -1,12 +1,11 @@
 #version 330
-// One instance is one block of sixteen faces, seen by one view. Views are stacked in a column,
-// upside down, so that the framebuffer reads back as (view, row, column) with the top row first.
+// One instance is one block of sixteen faces, seen by one view. Views are stacked in columns,
+// upside down, so that a column reads back as (view, row, pixel) with the top row first.
 
 uniform isampler2D blocks;
 uniform vec2 frame_px;
 uniform float focal_px;
 uniform float eye_m;
-uniform float views;
 
 in int block;
 in int slot;
@@ -17,18 +16,16 @@ out vec4 sight;
 flat out int paint;
 flat out int label;
 
-const int CORNERS[6] = int[6](0, 1, 2, 0, 2, 3);
-
-int fetch(int row) {
-    int column = (block % BLOCKS_PER_LINE * BLOCK_ROWS + row) * WIDTH + gl_VertexID / 6;
-    return texelFetch(blocks, ivec2(column, block / BLOCKS_PER_LINE), 0).r;
+ivec4 corner(int number) {
+    return texelFetch(blocks, ivec2(block % BLOCKS_PER_LINE * BLOCK_TEXELS + number, block / BLOCKS_PER_LINE), 0);
 }
 
 void main() {
-    int row = 3 * CORNERS[gl_VertexID % 6];
-    position = intBitsToFloat(ivec3(fetch(row), fetch(row + 1), fetch(row + 2)));
-    paint = fetch(PAINT);
-    label = fetch(LABEL);
+    ivec4 own = corner(gl_VertexID);
+    int other = corner(gl_VertexID ^ 1).w;
+    position = intBitsToFloat(own.xyz);
+    paint = (gl_VertexID & 1) == 0 ? own.w : other;
+    label = (gl_VertexID & 1) == 0 ? other : own.w;
 
     vec2 offset = position.xz - view.xy;
     float right = offset.y * view.z - offset.x * view.w;
@@ -38,6 +35,11 @@ void main() {
     vec2 clip = vec2(right, -sight.y) * 2.0 * focal_px / frame_px;
     gl_ClipDistance[0] = depth - clip.y;
     gl_ClipDistance[1] = depth + clip.y;
-    float stacked = (clip.y + depth * (2.0 * float(slot) + 1.0 - views)) / views;
-    gl_Position = vec4(clip.x, stacked, (depth * (FAR_M + NEAR_M) - 2.0 * FAR_M * NEAR_M) / (FAR_M - NEAR_M), depth);
+#if COLUMNS > 1
+    gl_ClipDistance[2] = depth - clip.x;
+    gl_ClipDistance[3] = depth + clip.x;
+#endif
+    vec2 grid = vec2(COLUMNS, ROWS);
+    vec2 stacked = (clip + depth * (2.0 * vec2(slot / ROWS, slot % ROWS) + 1.0 - grid)) / grid;
+    gl_Position = vec4(stacked, (depth * (FAR_M + NEAR_M) - 2.0 * FAR_M * NEAR_M) / (FAR_M - NEAR_M), depth);
 }
