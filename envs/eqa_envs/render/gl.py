@@ -22,14 +22,15 @@ from eqa_envs.render import camera as optics
 from eqa_envs.render import gl_houses, packing
 from eqa_envs.render.culling import Lens, find_horizon, list_visible, make_lens, whole_frame
 from eqa_envs.render.frames import PIXEL_SENSORS, Frames
-from eqa_envs.render.gl_context import check_not_forked, create_context
+from eqa_envs.render.gl_context import check_not_forked, create_context, is_software
 from eqa_envs.render.lanes import WIDTH
+from eqa_envs.render.raster import Canvas, make_canvas, set_up
 from eqa_envs.scenes import Scenes, geometry_at
 
 MOST_SIDE, MOST_PIXELS = 16384, 1 << 25
 """A batch that needs a larger framebuffer is drawn in several passes."""
 
-_INSTANCE = np.dtype([("block", "i4"), ("slot", "i4"), ("eye", "f4", 4)])
+_INSTANCE = np.dtype([("block", "i4"), ("faces", "i4"), ("slot", "i4"), ("eye", "f4", 4)])
 # Components and type of each sensor's attachment, in the order of the shader's outputs.
 _ATTACHMENTS = {"rgb": (3, "f1"), "depth": (1, "f4"), "semantic": (1, "i2"), "instance": (1, "i2")}
 _PIXEL_BYTES = {name: components * int(kind[1]) for name, (components, kind) in _ATTACHMENTS.items()}
@@ -42,7 +43,7 @@ class GlRenderer:
 
     def __init__(self, scenes: Scenes, camera: optics.Camera, batch: int, hardware_only: bool = False) -> None:
         self._scenes, self._lens, self._lock = scenes, make_lens(camera), threading.Lock()
-        self._horizon, self._visible = np.empty_like(self._lens.ray_x), np.empty(packing.MOST_BLOCKS, np.uint32)
+        self._canvas = make_canvas(self._lens)
         self._context: moderngl.Context | None = create_context(hardware_only)
         context, (width, height) = self._context, (camera.width, camera.height)
         self.device: str = context.info["GL_RENDERER"]
@@ -65,7 +66,7 @@ class GlRenderer:
         uniforms = {"frame_px": (width, height), "focal_px": camera.focal_px, "eye_m": camera.height_m}
         for name, value in {**uniforms, "blocks": 0, "atlas": 1}.items():
             program[name] = value
-        per_block = self._instances, "i i 4f/i", "block", "slot", "view"
+        per_block = self._instances, "i i i 4f/i", "block", "faces", "slot", "view"
         self._faces = context.vertex_array(program, [per_block], context.buffer(_TRIANGLES))
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         context.front_face = "cw"
@@ -114,7 +115,7 @@ class GlRenderer:
         self._houses.use(poses["house"], unit=0)
         addresses, first = self._scenes.addresses, self._houses.first_block
         instances = np.empty(addresses[poses["house"], 1].sum(), _INSTANCE)
-        count = _list_blocks(addresses, first, poses, self._lens, self._horizon, self._visible, instances)
+        count = _list_blocks(addresses, first, poses, self._lens, self._canvas, is_software(self.device), instances)
         self._instances.orphan(max(count, 1) * _INSTANCE.itemsize)
         self._instances.write(instances[:count].view(np.uint8))
         self._framebuffer.clear()
@@ -145,15 +146,17 @@ def _shader(name: str, sizes: dict[str, int]) -> str:
 
 
 @kernel
-def _list_blocks(addresses: Any, first: Any, poses: Any, lens: Lens, horizon: Any, visible: Any, instances: Any) -> int:
-    count = 0
+def _list_blocks(addresses: Any, first: Any, poses: Any, lens: Lens, canvas: Canvas, sift: bool, instances: Any) -> int:
+    """With `sift`, faces that cover no pixel are left out too. That pays only where triangles are slow."""
+    count, window = 0, whole_frame(lens)
     for slot in range(len(poses)):
         pose = poses[slot]
         geometry, view = geometry_at(addresses[pose.house]), view_from(pose.x, pose.z, pose.heading)
-        find_horizon(geometry.walls, view, lens, whole_frame(lens), horizon)
-        for block in visible[: list_visible(geometry, view, lens, whole_frame(lens), horizon, visible)]:
+        find_horizon(geometry.walls, view, lens, window, canvas.horizon)
+        for block in canvas.visible[: list_visible(geometry, view, lens, window, canvas.horizon, canvas.visible)]:
             instance = instances[count]
+            instance.faces = set_up(geometry.blocks[block], view, lens, window, canvas) if sift else -1
             instance.block, instance.slot = first[pose.house] + block, slot
             instance.eye[0], instance.eye[1], instance.eye[2], instance.eye[3] = view
-            count += 1
+            count += instance.faces != 0
     return count

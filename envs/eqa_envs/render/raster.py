@@ -105,14 +105,14 @@ def draw(geometry: Geometry, view: View, lens: Lens, window: Window, canvas: Can
             prefetch(geometry.blocks[canvas.visible[index + _BLOCKS_AHEAD], row])
         if index >= 0:
             block = geometry.blocks[canvas.visible[index]]
-            faces = _set_up(block, view, lens, window, canvas)
+            faces = set_up(block, view, lens, window, canvas)
             while faces:
                 _fill(block, trailing_zeros(faces), lens, canvas)
                 faces &= faces - 1
 
 
 @inlined
-def _set_up(block: Any, view: View, lens: Lens, window: Window, canvas: Canvas) -> int:
+def set_up(block: Any, view: View, lens: Lens, window: Window, canvas: Canvas) -> int:
     """Put a block's planes and bounds in the canvas, and return a bit for each face worth filling."""
     a, b = _corner(block, 0, view, lens), _corner(block, 3, view, lens)
     c, d = _corner(block, 6, view, lens), _corner(block, 9, view, lens)

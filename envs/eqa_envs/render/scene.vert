@@ -8,6 +8,7 @@ uniform float focal_px;
 uniform float eye_m;
 
 in int block;
+in int faces;  // a bit for each that is worth drawing
 in int slot;
 in vec4 view;  // x, z, and the sine and cosine of the yaw
 
@@ -42,4 +43,5 @@ void main() {
     vec2 grid = vec2(COLUMNS, ROWS);
     vec2 stacked = (clip + depth * (2.0 * vec2(slot / ROWS, slot % ROWS) + 1.0 - grid)) / grid;
     gl_Position = vec4(stacked, (depth * (FAR_M + NEAR_M) - 2.0 * FAR_M * NEAR_M) / (FAR_M - NEAR_M), depth);
+    if ((faces >> (gl_VertexID / 4) & 1) == 0) gl_Position = vec4(0.0, 0.0, -2.0, 1.0);
 }
