@@ -13,7 +13,9 @@ from eqa.synthesis.generate import generate_house
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.datasets.standard import build_standard
+from eqa_envs.render.gl_bands import Bands
 from eqa_envs.render.gl_context import create_context
+from eqa_envs.render.gl_triangles import Triangles
 from eqa_experiments import cli
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -63,6 +65,12 @@ def gl():
         create_context(hardware_only=False).release()
     except InputError as error:
         unavailable(str(error))
+
+
+@pytest.fixture(params=[Triangles, Bands], ids=["triangles", "bands"])
+def painter(request, gl, monkeypatch):
+    """Each of `gl`'s ways to draw, whichever the device would get."""
+    monkeypatch.setattr("eqa_envs.render.gl.painter_for", lambda context: request.param)
 
 
 @pytest.fixture(params=["cpu", "gl"])

@@ -22,12 +22,12 @@ def use_cuda_frames(env: EmbodiedQAVectorEnv) -> None:
     """From now on the env's pixel sensors are tensors on the first CUDA device. The rest stay numpy arrays."""
     if not torch.cuda.is_available():
         raise InputError("CUDA frames need an NVIDIA GPU and a CUDA build of torch; `eqa doctor` says what is missing")
-    env.sensors.use(CudaRenderer(env.simulator.scenes, env.sensors.camera, env.num_envs))
+    env.sensors.use(CudaRenderer(env.simulator.scenes, env.sensors.camera, env.num_envs, env.sensors.threads))
 
 
 class CudaRenderer(GlRenderer):
-    def __init__(self, scenes: Scenes, camera: Camera, batch: int) -> None:
-        super().__init__(scenes, camera, batch, hardware_only=True)
+    def __init__(self, scenes: Scenes, camera: Camera, batch: int, threads: int) -> None:
+        super().__init__(scenes, camera, batch, threads, hardware_only=True)
         self._driver, self._resource = ctypes.CDLL("libcuda.so.1"), c_void_p()
 
     def close(self) -> None:

@@ -28,7 +28,7 @@ class Sensors:
         check_choice("backend", backend, BACKENDS)
         self.names, self.camera = tuple(names), camera
         self._pixel_names = tuple(name for name in names if name in PIXEL_SENSORS)
-        self._simulator, self._backend, self._threads = simulator, backend, threads
+        self._simulator, self._backend, self.threads = simulator, backend, threads
         self._renderer: Renderer | None = None
 
     def spaces(self, classes: int) -> dict[str, spaces.Box]:
@@ -50,7 +50,7 @@ class Sensors:
         if self._pixel_names and len(rows):
             if self._renderer is None:
                 scenes, batch = self._simulator.scenes, len(self._simulator.state)
-                self._renderer = make_renderer(self._backend, scenes, self.camera, batch, self._threads)
+                self._renderer = make_renderer(self._backend, scenes, self.camera, batch, self.threads)
             frames = self._renderer.render(self._simulator.state["pose"][rows], self._pixel_names)
         if "odometry" in self.names:
             frames["odometry"] = _odometry(self._simulator.state[rows])

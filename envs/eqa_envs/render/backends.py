@@ -19,7 +19,7 @@ def make_renderer(backend: str, scenes: Scenes, camera: Camera, batch: int, thre
     """The renderer asked for. `auto` is `gl` on a hardware GPU, and otherwise `cpu`."""
     if backend == "gl" or (backend == "auto" and may_have_gpu()):
         try:
-            renderer = GlRenderer(scenes, camera, batch, hardware_only=backend == "auto")
+            renderer = GlRenderer(scenes, camera, batch, threads, hardware_only=backend == "auto")
         except InputError as error:
             if backend == "gl":
                 raise

@@ -91,7 +91,7 @@ def _render(
 
 @inlined
 def _shade(paint: Lanes, depth_m: Lanes, ray_x: Lanes, ray_y: float, view: View, lens: Lens, atlas: Any) -> Lanes:
-    """A paint darkened by its pattern. `scene.frag` does the same for the `gl` renderer."""
+    """A paint darkened by its pattern. `shared.glsl` does the same for the `gl` renderer."""
     pattern = (paint >> PATTERN_SHIFT) & 15
     if not bits(pattern > 0):
         return paint

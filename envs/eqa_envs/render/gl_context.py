@@ -10,6 +10,7 @@ import moderngl
 from eqa.errors import InputError
 from eqa_envs.render import egl_devices
 
+COMPUTE_VERSION, _LEAST_VERSION = 430, 330
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "swiftshader", "basic render")
 _GPU_DEVICE_FILES = ("nvidia[0-9]*", "dri/renderD*", "dxg")
 _used_by: set[int] = set()
@@ -40,28 +41,29 @@ def create_context(hardware_only: bool) -> moderngl.Context:
         candidates, cause = [], str(error)
     for settings in candidates:
         try:
-            context = moderngl.create_context(require=330, standalone=True, **settings)
+            context = moderngl.create_context(standalone=True, **settings)
         except Exception as error:  # glcontext raises nothing more specific
             cause = str(error)
             continue
-        if not is_software(context.info["GL_RENDERER"]):
+        if not is_software(context):
             return context
         context.release()
-        software = settings
+        software = software or settings
     if software is None or hardware_only:
         raise InputError(
             f"no OpenGL 3.3 device ({cause if software is None else 'there is only a software driver'}); "
             "use backend='cpu', or run `eqa doctor` to see what to install"
         )
-    return moderngl.create_context(require=330, standalone=True, **software)
+    return moderngl.create_context(standalone=True, **software)
 
 
-def is_software(device: str) -> bool:
-    return any(name in device.lower() for name in _SOFTWARE)
+def is_software(context: moderngl.Context) -> bool:
+    return any(name in context.info["GL_RENDERER"].lower() for name in _SOFTWARE)
 
 
 def _candidates() -> list[dict[str, Any]]:
     """On Linux only EGL is tried, so `DISPLAY` does not matter."""
-    if sys.platform != "linux":
-        return [{}]
-    return [{"backend": "egl", "device_index": index} for index in egl_devices.preferred(egl_devices.list_devices())]
+    devices: list[dict[str, Any]] = [{}]
+    if sys.platform == "linux":
+        devices = [{"backend": "egl", "device_index": at} for at in egl_devices.preferred(egl_devices.list_devices())]
+    return [{**device, "require": version} for device in devices for version in (COMPUTE_VERSION, _LEAST_VERSION)]

@@ -2,38 +2,28 @@
 // One instance is one block of sixteen faces, seen by one view. Views are stacked in columns,
 // upside down, so that a column reads back as (view, row, pixel) with the top row first.
 
-uniform isampler2D blocks;
-uniform vec2 frame_px;
-uniform float focal_px;
-uniform float eye_m;
-
 in int block;
 in int faces;  // a bit for each that is worth drawing
 in int slot;
-in vec4 view;  // x, z, and the sine and cosine of the yaw
 
 out vec3 position;
 out vec4 sight;
 flat out int paint;
 flat out int label;
 
-ivec4 corner(int number) {
-    return texelFetch(blocks, ivec2(block % BLOCKS_PER_LINE * BLOCK_TEXELS + number, block / BLOCKS_PER_LINE), 0);
-}
-
 void main() {
-    ivec4 own = corner(gl_VertexID);
-    int other = corner(gl_VertexID ^ 1).w;
+    ivec4 own = corner(block, gl_VertexID);
+    int other = corner(block, gl_VertexID ^ 1).w;
     position = intBitsToFloat(own.xyz);
     paint = (gl_VertexID & 1) == 0 ? own.w : other;
     label = (gl_VertexID & 1) == 0 ? other : own.w;
 
-    vec2 offset = position.xz - view.xy;
-    float right = offset.y * view.z - offset.x * view.w;
-    float depth = offset.x * view.z + offset.y * view.w;
-    sight = vec4(offset.x, position.y - eye_m, offset.y, depth);
+    vec4 view = texelFetch(eyes, ivec2(slot, 0), 0);
+    vec3 way = position - vec3(view.x, EYE_M, view.y), seen = to_view(view, way);
+    float depth = seen.z;
+    sight = vec4(way, depth);
 
-    vec2 clip = vec2(right, -sight.y) * 2.0 * focal_px / frame_px;
+    vec2 clip = vec2(seen.x, -seen.y) * 2.0 * FOCAL_PX / vec2(FRAME_WIDTH, FRAME_HEIGHT);
     gl_ClipDistance[0] = depth - clip.y;
     gl_ClipDistance[1] = depth + clip.y;
 #if COLUMNS > 1

@@ -85,7 +85,7 @@ def test_each_renderer_matches_a_ray_cast(backend, houses, scenes, camera):
 
 
 @pytest.mark.parametrize(("width", "height"), [(120, 90), (224, 224), (33, 47)])
-def test_the_renderers_draw_the_same_picture(gl, scenes, width, height):
+def test_the_renderers_draw_the_same_picture(painter, scenes, width, height):
     camera, poses = Camera(width=width, height=height), random_poses(scenes, 50, seed=1)
     cpu, gpu = render("cpu", scenes, camera, poses), render("gl", scenes, camera, poses, batch=16)
     for index in range(len(poses)):
@@ -118,7 +118,7 @@ def test_frames_do_not_depend_on_threads_batch_or_other_sensors(scenes):
         assert np.array_equal(np.concatenate(alone), together[name])
 
 
-def test_gl_renderers_can_be_interleaved_and_moved_between_threads(gl, scenes):
+def test_gl_renderers_can_be_interleaved_and_moved_between_threads(painter, scenes):
     poses, sizes = random_poses(scenes, 3), (16, 40)
     renderers = [make_renderer("gl", scenes, Camera(width=size, height=size), 2, 1) for size in sizes]
     first, again = [renderer.render(poses, ALL) for renderer in renderers], []
@@ -131,7 +131,7 @@ def test_gl_renderers_can_be_interleaved_and_moved_between_threads(gl, scenes):
     renderers[1].close()
 
 
-def test_gl_makes_room_for_new_houses(gl, scenes):
+def test_gl_makes_room_for_new_houses(painter, scenes):
     renderer, poses = make_renderer("gl", scenes, Camera(), 1, 1), random_poses(scenes, 20)
     for index in range(len(poses)):
         assert_agree(
