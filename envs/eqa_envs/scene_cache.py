@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
+from numpy.typing import DTypeLike
 
 from eqa.compiled import source_digest
 from eqa.files import cache_folder, digest, write_whole
@@ -19,7 +20,7 @@ from eqa_envs.render.packing import CLUSTER, Geometry, aligned_empty
 from eqa_envs.scenes import BOX, BUDGET_BYTES, Floor, Scene
 
 DISK_BUDGET_BYTES = 2 << 30
-_TYPES = np.float32, CLUSTER, np.float32, np.float32, np.uint8, np.int16, BOX
+_TYPES: tuple[DTypeLike, ...] = np.float32, CLUSTER, np.float32, np.float32, np.uint8, np.int16, BOX
 _HEADER_BYTES = 256
 
 
@@ -64,7 +65,7 @@ def _unpacked(data: bytes) -> Scene:
         (x, z), shapes = json.loads(stream.read(_HEADER_BYTES))
         arrays = [aligned_empty(shape, kind) for shape, kind in zip(shapes, _TYPES, strict=True)]
         # Reading past the end is what verifies the checksum.
-        if any(stream.readinto(array.ravel().view(np.uint8)) != array.nbytes for array in arrays) or stream.read():
+        if any(stream.readinto(each.ravel().view(np.uint8).data) != each.nbytes for each in arrays) or stream.read():
             raise ValueError("the file is cut short")
     return Scene((x, z), Geometry._make(arrays[:4]), Floor._make(arrays[4:]))
 

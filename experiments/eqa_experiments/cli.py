@@ -27,7 +27,8 @@ _COMMANDS = {
     "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),
     "film": ("evaluate:film", "make the video of an evaluated episode"),
     "compare": ("compare:compare", "put evaluations side by side"),
-    "bench": ("bench:bench", "time the simulator against Miniworld"),
+    "bench": ("bench:bench", "time the simulator against Miniworld, and every other job"),
+    "doctor": ("doctor:doctor", "name the renderer and devices, and the remedy for what is missing"),
 }
 
 

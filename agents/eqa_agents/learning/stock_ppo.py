@@ -40,7 +40,7 @@ class PixelsAndWords(TorchRLModule, ValueFunctionAPI):
         self.policy = nn.Linear(_WIDTH, gymnasium.spaces.flatdim(self.action_space))
         self.value = nn.Linear(_WIDTH, 1)
         if isinstance(self.action_space, gymnasium.spaces.MultiDiscrete):
-            choices: Any = TorchMultiCategorical.get_partial_dist_cls(input_lens=list(self.action_space.nvec))
+            choices: Any = TorchMultiCategorical.get_partial_dist_cls(input_lens=list(self.action_space.nvec))  # type: ignore[misc]
             self.action_dist_cls = choices
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:

@@ -31,8 +31,8 @@ class Triangles:
         targets = [context.renderbuffer(size, 4 if n == 3 else n, dtype=kind) for n, kind in _ATTACHMENTS.values()]
         self._framebuffer = context.framebuffer(targets, context.depth_renderbuffer(size))
         self._sky = context.framebuffer(targets[0]), context.framebuffer(targets[1])
-        shaders = (scenes.source(name, COLUMNS=columns, ROWS=self._rows) for name in ("scene.vert", "scene.frag"))
-        scenes.bind(program := context.program(*shaders))
+        vertex, fragment = (scenes.source(f"scene.{end}", COLUMNS=columns, ROWS=self._rows) for end in ("vert", "frag"))
+        scenes.bind(program := context.program(vertex, fragment))
         per_block = scenes.sightings, "i i i/i", "block", "faces", "slot"
         self._faces = context.vertex_array(program, [per_block], context.buffer(_TRIANGLES))
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)

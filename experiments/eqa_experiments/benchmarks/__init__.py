@@ -1,0 +1,1 @@
+"""What `eqa bench` measures."""
