@@ -1,6 +1,7 @@
 """How well a set of questions can be answered blind."""
 
 import codecs
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -29,10 +30,15 @@ class Asked(BaseModel):
     type: str = ""
     away_m: float | None = Field(default=None, validation_alias=AliasPath("starts", "anywhere", "away_m"))
 
+    @field_validator("split", "question", "answer")
+    @classmethod
+    def _plain(cls, text: str) -> str:
+        return unicodedata.normalize("NFKC", text)
+
     @field_validator("split")
     @classmethod
     def _folded(cls, split: str) -> str:
-        return split.lower()
+        return split.lower().rstrip(".")
 
 
 def read_asked(path: Path) -> list[Asked]:

@@ -20,7 +20,7 @@ from eqa_experiments.commands.convert import import_
 from eqa_experiments.console import complain
 
 MINIWORLD = "Miniworld FourRooms, RGB"
-_FEW_HOUSES, _AREAS_M2 = 16, (110, 1900)
+_FEW_HOUSES, _AREAS_M2 = 16, (40, 650)
 
 Group = dict[str, Case | Miniworld]
 

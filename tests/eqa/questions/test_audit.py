@@ -31,3 +31,9 @@ def test_without_a_training_split_nothing_is_guessed(tmp_path):
 def test_the_original_benchmark_has_its_known_bias(outside_data):
     report = audit(read_asked(outside_data / "eqa-v1" / "questions.jsonl"), "eqa-v1")
     assert report["test"]["all"]["blind"]["per_string"] == pytest.approx(0.482, abs=0.0005)
+
+
+def test_odd_spaces_and_letters_are_read_as_plain_ones(tmp_path):
+    line = {"split": "\uff34rain.", "question": "what\u00a0color is the sofa?", "answer": "red"}
+    (path := tmp_path / "questions.jsonl").write_text(json.dumps(line))
+    assert [(q.split, q.question, q.type) for q in read_asked(path)] == [("train", "what color is the sofa?", "color")]
