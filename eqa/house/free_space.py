@@ -58,9 +58,9 @@ def free_space(house: House) -> FreeSpace:
     free = room >= 0
     _block_near(free, np.reshape(_obstacles(house), (-1, 4, 2)) - origin)
 
-    count, region, sizes, _ = cv2.connectedComponentsWithStats(free.view(np.uint8), connectivity=4)
+    count, region = cv2.connectedComponents(free.view(np.uint8), connectivity=4)
     if count > 2:
-        free = region == 1 + sizes[1:, cv2.CC_STAT_AREA].argmax()
+        free = region == np.bincount(region[free]).argmax()
     return FreeSpace((float(origin[0]), float(origin[1])), free, room)
 
 

@@ -94,7 +94,7 @@ def _beside(parent: Rect, along: int, out: int, lines: tuple[set[float], set[flo
     """A rectangle against a random side. With `snap`, sides within a unit of an existing wall's line move onto it."""
     axis, ahead = rng.getrandbits(1), rng.random() < 0.5
     first, last = parent[1 - axis], parent[3 - axis]
-    stops = sorted(line for line in lines[1 - axis] if first <= line <= last)
+    stops = sorted([line for line in lines[1 - axis] if first <= line <= last])
     low = rng.choice(stops) - along * rng.getrandbits(1)
     high, near = low + along, parent[axis + 2 * ahead]
     far = near + (out if ahead else -out)
@@ -114,11 +114,12 @@ def _fit(room_type: str, rect: Rect, others: list[Rect]) -> float:
         wings = rect.grown(0, 5) if rect.x1 - rect.x0 > rect.z1 - rect.z0 else rect.grown(5, 0)
         return -0.3 * sum(map(wings.overlaps, others))
     shared, slits, around = 0.0, 0, rect.grown(2.5, 2.5)
+    wide, deep = rect.grown(2.5, 0), rect.grown(0, 2.5)
     for other in filter(around.overlaps, others):
         if contact := rect.contact(other):
             shared += contact.length
         else:
-            slits += rect.grown(2.5, 0).overlaps(other) or rect.grown(0, 2.5).overlaps(other)
+            slits += wide.overlaps(other) or deep.overlaps(other)
     share = shared / (2 * (rect.x1 - rect.x0 + rect.z1 - rect.z0))
     return (share if share < 0.6 or not room_types()[room_type].outdoor else -1) - 0.3 * slits
 

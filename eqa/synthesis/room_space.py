@@ -96,15 +96,13 @@ class RoomSpace:
             return Spot((x0 if sin > 0 else x1) + sin * off_m, *spot[1:])
         return Spot(spot.x, (z0 if cos > 0 else z1) + cos * off_m, *spot[2:])
 
-    def fits(self, spot: Spot, clearance: Volume | None = None) -> bool:
+    def fits(self, spot: Spot) -> bool:
         volume, (x0, z0, x1, z1) = spot.volume, self.inside
         if volume.x0 < x0 or volume.z0 < z0 or volume.x1 > x1 or volume.z1 > z1 or volume.top_m > self.height_m + 1e-6:
             return False
         if volume.top_m < FLAT_M:
             return not volume.meets(self._rugs)
-        return not (
-            volume.meets(self.solid) or volume.meets(self.kept_clear) or (clearance and clearance.meets(self.solid))
-        )
+        return not (volume.meets(self.solid) or volume.meets(self.kept_clear))
 
     def add(self, spot: Spot, looks: dict[str, Any], support: str | None = None) -> Object:
         center = (round(spot.x, 4), round(spot.bottom_m + spot.size[1] / 2, 4), round(spot.z, 4))

@@ -41,11 +41,27 @@ def _wishes(catalogue: Catalogue, room_type: str, missing: set[str]) -> dict[str
     return {name: chances[name] for name in sorted(chances, key=urgency)}
 
 
+def _margin_m(category: Category) -> float:
+    return _WALKWAY_M + 0.5 * any(where == "around" for _, where, _ in category.company)
+
+
+def _clearance(category: Category, spot: Spot) -> Volume | None:
+    """The space that must stay free by an object."""
+    width, height, depth = spot.size
+    if category.place == "ceiling" or (category.place == "middle" and height < FLAT_M):
+        return None
+    if category.place == "middle":
+        return spot.offset(0, 0, (width + 2 * _WALKWAY_M, min(height, 1), depth + 2 * _margin_m(category))).volume
+    ahead_m = (depth + _FRONT_CLEARANCE_M) / 2 + 0.01
+    return spot.offset(0, ahead_m, (width, height, _FRONT_CLEARANCE_M), spot.bottom_m).volume
+
+
 class _Furnisher:
     def __init__(self, space: RoomSpace, wishes: dict[str, float], catalogue: Catalogue, rng: Random) -> None:
         self.space, self.wishes, self.catalogue, self.rng = space, wishes, catalogue, rng
         self.present: set[str] = set()
         self.surfaces: dict[str, list[tuple[Object, Spot]]] = {}
+        self.tops: dict[str, list[list[list[float]]]] = {}
 
     def fill(self) -> None:
         plenty = min(max(self.space.inside.area / _USUAL_M2, 1), 1.8)
@@ -75,24 +91,19 @@ class _Furnisher:
         if category.place == "ceiling":
             size = (size[0], round(min(size[1], space.height_m - _LOWEST_OVERHEAD_M), 3), size[2])
         for _ in range(0 if category.place == "ceiling" and space.room.outdoor else tries):
-            spot, clearance = self._propose(category, size)
-            if space.fits(spot, clearance):
-                return self._add(spot, name, clearance)
+            if space.fits(spot := self._propose(category, size)):
+                clearance = _clearance(category, spot)
+                if not clearance or spot.volume.top_m < FLAT_M or not clearance.meets(space.solid):
+                    return self._add(spot, name, clearance)
 
-    def _propose(self, category: Category, size: Size) -> tuple[Spot, Volume | None]:
-        """A spot, and the space that must stay free around it."""
+    def _propose(self, category: Category, size: Size) -> Spot:
         space = self.space
         if category.place == "ceiling":
-            return space.anywhere(size, 0.8, space.height_m - size[1]), None
+            return space.anywhere(size, 0.8, space.height_m - size[1])
         if category.place == "middle":
-            margin_m = _WALKWAY_M + 0.5 * any(where == "around" for _, where, _ in category.company)
-            spot = space.anywhere(size, margin_m)
-            around = (size[0] + 2 * _WALKWAY_M, min(size[1], 1), size[2] + 2 * margin_m)
-            return spot, spot.offset(0, 0, around).volume if size[1] >= FLAT_M else None
+            return space.anywhere(size, _margin_m(category))
         bottom_m = category.hang_m + self.rng.uniform(0, 0.1) if category.place == "hung" else 0
-        spot = space.backed(space.anywhere(size, 0.02, bottom_m))
-        ahead_m = (size[2] + _FRONT_CLEARANCE_M) / 2 + 0.01
-        return spot, spot.offset(0, ahead_m, (size[0], size[1], _FRONT_CLEARANCE_M), bottom_m).volume
+        return space.backed(space.anywhere(size, 0.02, bottom_m))
 
     def _add(self, spot: Spot, name: str, clearance: Volume | None = None, looks: dict[str, Any] | None = None) -> None:
         """Put an object in the room, then its company, and only then claim the space around it."""
@@ -123,8 +134,9 @@ class _Furnisher:
     def _on_support(self, name: str, category: Category, size: Size) -> None:
         supports = [each for other in category.supports for each in self.surfaces.get(other, ())]
         for support, base in self.rng.choices(supports, k=3) if supports else ():
-            tops = style_of(support).boxes(support.size, "top").tolist()
-            if not tops:
+            if support.id not in self.tops:
+                self.tops[support.id] = style_of(support).boxes(support.size, "top").tolist()
+            if not (tops := self.tops[support.id]):
                 continue
             (x0, _, z0), (x1, top_m, z1) = self.rng.choice(tops)
             headroom_m = min((low[1] - top_m for low, _ in tops if low[1] > top_m), default=size[1])
