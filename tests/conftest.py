@@ -69,7 +69,7 @@ def gl():
 
 @pytest.fixture(params=[Triangles, Bands], ids=["triangles", "bands"])
 def painter(request, gl, monkeypatch):
-    """Each of `gl`'s ways to draw, whichever the device would get."""
+    """Each of `gl`'s ways to draw."""
     monkeypatch.setattr("eqa_envs.render.gl.painter_for", lambda context: request.param)
 
 

@@ -3,6 +3,7 @@
 Houses stay on the card. Each step, the culling that `cpu` uses lists which blocks each view may see.
 """
 
+import os
 import threading
 from typing import Any
 
@@ -14,7 +15,7 @@ from eqa.errors import InputError
 from eqa_envs.render.camera import Camera
 from eqa_envs.render.frames import PIXEL_SENSORS, Frames
 from eqa_envs.render.gl_bands import Bands
-from eqa_envs.render.gl_context import COMPUTE_VERSION, check_not_forked, create_context, is_software
+from eqa_envs.render.gl_context import COMPUTE_VERSION, check_not_forked, create_context
 from eqa_envs.render.gl_scenes import PIXEL_BYTES, GlScenes
 from eqa_envs.render.gl_triangles import Triangles
 from eqa_envs.scenes import Scenes
@@ -24,8 +25,8 @@ MOST_SIDE, MOST_PIXELS = 16384, 1 << 25
 
 
 def painter_for(context: moderngl.Context) -> type[Bands | Triangles]:
-    """A compute shader, where there is a GPU that has them. Datacentre cards have little raster hardware."""
-    return Bands if context.version_code >= COMPUTE_VERSION and not is_software(context) else Triangles
+    """Triangles, unless the compute shader is asked for. It is meant for cards with little raster hardware."""
+    return Bands if os.environ.get("EQA_GL_COMPUTE") == "1" and context.version_code >= COMPUTE_VERSION else Triangles
 
 
 class GlRenderer:
