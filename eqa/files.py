@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -27,9 +27,6 @@ class Record(BaseModel):
     """A value stored in a file: immutable, finite, and with no unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def cache_folder() -> Path:
@@ -102,7 +99,7 @@ def parse_json(data: bytes, source: str) -> Any:
         raise InputError(f"{source}: not JSON, or cut short ({error})") from error
 
 
-def validate(model: type[Model], data: Any, source: str) -> Model:
+def validate[Model: BaseModel](model: type[Model], data: Any, source: str) -> Model:
     """`data` as a `model`, or an error that names the first field at fault."""
     try:
         return model.model_validate(data)
@@ -113,7 +110,7 @@ def validate(model: type[Model], data: Any, source: str) -> Model:
         raise InputError(f"{source}: {field + ': ' if field else ''}{cause}") from error
 
 
-def validate_versioned(model: type[Model], data: Any, source: str, remedy: str) -> Model:
+def validate_versioned[Model: BaseModel](model: type[Model], data: Any, source: str, remedy: str) -> Model:
     """Like `validate`, for a model whose `format` and `version` defaults say what we can read."""
     kind, version = (model.model_fields[name].default for name in ("format", "version"))
     if not isinstance(data, dict) or data.get("format") != kind:

@@ -24,7 +24,7 @@ class Model(nn.Module):
         )
         self.navigator = make_navigator(settings, words, self.vision.route_size)
         self.answerer = Answerer(settings, words, self.vision.look_size, len(vocabulary.answers))
-        self.vision.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.vision.to(memory_format=torch.channels_last)
         self.eval()
 
     @property

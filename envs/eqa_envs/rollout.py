@@ -108,5 +108,5 @@ def _as_array(given: Any) -> NDArray[Any]:
     """What is ragged, or no array at all, becomes one that no check accepts."""
     try:
         return np.asarray(given)
-    except (ValueError, TypeError, RuntimeError):
+    except ValueError, TypeError, RuntimeError:
         return np.array(repr(given)[:80], object)

@@ -83,7 +83,7 @@ class Scenes:
         self.most_cells = 0
 
     @staticmethod
-    def of(*houses: House) -> "Scenes":
+    def of(*houses: House) -> Scenes:
         """Some houses, all loaded."""
         scenes = Scenes(lambda number: make_scene(houses[number], base_vocabulary().classes), len(houses))
         scenes.require(np.arange(len(houses)))

@@ -60,7 +60,7 @@ class Tasks(NamedTuple):
     places: NDArray[np.void]  # of PLACE
 
     @staticmethod
-    def joined(parts: Sequence["Tasks"]) -> "Tasks":
+    def joined(parts: Sequence[Tasks]) -> Tasks:
         questions, places = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         questions["first_place"] = np.cumsum(questions["places"]) - questions["places"]
         return Tasks(questions, places)

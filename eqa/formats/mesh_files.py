@@ -51,7 +51,7 @@ class Triangles:
         counts = np.bincount(group[np.concatenate(shown)])
         return group == counts.argmax(), counts.max() / counts.sum()
 
-    def transformed(self, matrix: NDArray[np.float64]) -> "Triangles":
+    def transformed(self, matrix: NDArray[np.float64]) -> Triangles:
         return replace(self, corners=self.corners @ matrix.T)
 
     def model(self, main: NDArray[np.bool_] | bool = False) -> Model:
@@ -115,7 +115,8 @@ def _part(mesh: Any, matrix: Any, kind: str) -> tuple[NDArray[np.float64], NDArr
             tint = np.ones(3) if material.baseColorFactor is None else tint ** (1 / 2.2)
         rgb[:] = 255 * tint
         if image is not None and mesh.visual.uv is not None:
-            rgb = tint * trimesh.visual.uv_to_color(mesh.visual.uv[mesh.faces].mean(axis=1), image)[:, :3]
+            texels: Any = trimesh.visual.uv_to_color(mesh.visual.uv[mesh.faces].mean(axis=1), image)
+            rgb = tint * texels[:, :3]
     elif mesh.visual.defined:
         rgb[:] = mesh.visual.face_colors[:, :3]
     return corners[:, ::-1] if np.linalg.det(matrix) < 0 else corners, rgb, getattr(material, "name", None) or ""

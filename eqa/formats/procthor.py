@@ -63,7 +63,7 @@ class _Object(_Source):
     asset_id: str
     position: Vector
     rotation: Vector
-    children: list["_Object"] | None = None
+    children: list[_Object] | None = None
 
 
 class _Metadata(_Source):

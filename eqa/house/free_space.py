@@ -60,7 +60,7 @@ def free_space(house: House) -> FreeSpace:
 
     count, region = cv2.connectedComponents(free.view(np.uint8), connectivity=4)
     if count > 2:
-        free = region == np.bincount(region[free]).argmax()
+        free = region == np.bincount(region[free].astype(np.intp)).argmax()
     return FreeSpace((float(origin[0]), float(origin[1])), free, room)
 
 

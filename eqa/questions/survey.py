@@ -20,7 +20,7 @@ class Survey:
     conspicuous: Counter[tuple[str, bool]] = field(default_factory=Counter)
 
     @staticmethod
-    def of(house: House) -> "Survey":
+    def of(house: House) -> Survey:
         types = {room.id: room.type for room in house.rooms}
         held = {(obj.room, obj.category) for obj in house.objects}
         return Survey(
@@ -29,7 +29,7 @@ class Survey:
             Counter((obj.category, is_conspicuous(obj)) for obj in house.objects),
         )
 
-    def add(self, other: "Survey") -> None:
+    def add(self, other: Survey) -> None:
         for name, counts in vars(other).items():
             getattr(self, name).update(counts)
 

@@ -26,7 +26,7 @@ class Vocabulary(Record):
     answers: tuple[str, ...]
     classes: tuple[str, ...]
 
-    def extended(self, questions: Iterable[str], answers: Iterable[str], classes: Iterable[str]) -> "Vocabulary":
+    def extended(self, questions: Iterable[str], answers: Iterable[str], classes: Iterable[str]) -> Vocabulary:
         """This vocabulary, followed by whatever it lacks."""
         words = {word for question in set(questions) for word in split_words(question)}
         return Vocabulary(

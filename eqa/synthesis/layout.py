@@ -25,7 +25,7 @@ class Plot:
 
     type: str
     rect: Rect
-    parent: "Plot | None"
+    parent: Plot | None
 
 
 def lay_out(area_m2: float, unit_m: float, rng: Random) -> list[Plot]:

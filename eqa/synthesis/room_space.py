@@ -27,7 +27,7 @@ class Volume(NamedTuple):
     def rect(self) -> Rect:
         return Rect(*self[:4])
 
-    def meets(self, others: list["Volume"]) -> bool:
+    def meets(self, others: list[Volume]) -> bool:
         x0, z0, x1, z1, bottom_m, top_m = self
         for a, b, c, d, e, f in others:
             if x0 < c and a < x1 and z0 < d and b < z1 and bottom_m < f and e < top_m:
@@ -50,7 +50,7 @@ class Spot(NamedTuple):
         across, along = (depth / 2, width / 2) if yaw_deg % 180 else (width / 2, depth / 2)
         return Volume(x - across, z - along, x + across, z + along, bottom_m, bottom_m + height)
 
-    def offset(self, side_m: float, ahead_m: float, size: Size, bottom_m: float = 0.0, turn_deg: int = 0) -> "Spot":
+    def offset(self, side_m: float, ahead_m: float, size: Size, bottom_m: float = 0.0, turn_deg: int = 0) -> Spot:
         """Another spot, placed in this one's frame."""
         sin, cos = FACING[self.yaw_deg]
         x, z = self.x + side_m * cos + ahead_m * sin, self.z - side_m * sin + ahead_m * cos

@@ -52,7 +52,7 @@ class Practice:
         episodes["limit"] = back + _SPARE_ACTIONS
         return rollout(self.env, agent, episodes, rng.integers(2**63, size=count, dtype=np.uint64))
 
-    def __enter__(self) -> "Practice":
+    def __enter__(self) -> Practice:
         return self
 
     def __exit__(self, *error: object) -> None:

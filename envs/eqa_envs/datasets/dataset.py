@@ -73,7 +73,7 @@ class Dataset:
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, (self.folder,)
 
-    def __deepcopy__(self, memo: Any) -> "Dataset":
+    def __deepcopy__(self, memo: Any) -> Dataset:
         """A dataset does not change, and Gymnasium copies the arguments of every env it makes."""
         return self
 

@@ -23,5 +23,5 @@ class Camera(Record):
         """The focal length. Pixels are square, and the principal point is the frame's centre."""
         return round(self.width / 2 / math.tan(math.radians(self.fov_deg) / 2), 6)
 
-    def resized(self, width: int, height: int) -> "Camera":
+    def resized(self, width: int, height: int) -> Camera:
         return Camera(width=width, height=height, fov_deg=self.fov_deg, height_m=self.height_m)
