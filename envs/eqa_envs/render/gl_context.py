@@ -1,5 +1,7 @@
 """Headless OpenGL contexts, on a GPU where there is one."""
 
+import ctypes
+import importlib.util
 import os
 import sys
 from pathlib import Path
@@ -30,10 +32,21 @@ def check_not_forked() -> None:
         )
 
 
+def load_triton_first() -> None:
+    """Mesa makes its LLVM global, and Triton, which torch imports with its first optimizer, then crashes on loading.
+
+    If some other library has already started Mesa, it is too late, and Triton is left alone.
+    """
+    at_risk = sys.platform == "linux" and importlib.util.find_spec("triton")
+    if at_risk and not hasattr(ctypes.CDLL(None), "LLVMContextCreate"):
+        importlib.import_module("triton")
+
+
 def create_context(hardware_only: bool) -> moderngl.Context:
     """A context on the first GPU; failing that, unless `hardware_only`, on a software driver."""
     check_not_forked()
     _used_by.add(os.getpid())
+    load_triton_first()
     software, cause = None, "there is no usable device"
     try:
         candidates = _candidates()

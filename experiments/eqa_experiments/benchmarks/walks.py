@@ -18,6 +18,7 @@ import numpy as np
 
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation.motion import STOP
+from eqa_envs.render.gl_context import load_triton_first
 from eqa_experiments.console import progress
 
 WIDTH, HEIGHT, STEPS = 120, 90, 500
@@ -80,6 +81,7 @@ class Miniworld:
     threads = 1
 
     def open(self, stack: contextlib.ExitStack) -> Walk:
+        load_triton_first()
         importlib.import_module("pyglet").options["headless"] = sys.platform == "linux"
         with contextlib.redirect_stdout(io.StringIO()):  # it prints its multisampling fallbacks
             env = gymnasium.make("miniworld:MiniWorld-FourRooms-v0", obs_width=WIDTH, obs_height=HEIGHT)

@@ -1,5 +1,6 @@
 """The renderers in the places where users put them: forks, threads, containers and long-running processes."""
 
+import ctypes
 import multiprocessing
 import os
 import subprocess
@@ -26,8 +27,9 @@ def first_frames(dataset, envs=2, **settings):
         env.close()
 
 
-def in_new_process(dataset, backend, **environment):
+def in_new_process(dataset, backend, before="", after="", **environment):
     code = f"import gymnasium; gymnasium.make({ENV!r}, dataset={str(dataset.folder)!r}, backend={backend!r}).reset()"
+    code = "\n".join([before, code, after])
     return subprocess.run(
         [sys.executable, "-c", code], env={**os.environ, **environment}, capture_output=True, text=True
     )
@@ -53,11 +55,22 @@ def test_a_stale_display_does_not_matter(gl, dataset):
     assert in_new_process(dataset, "gl", DISPLAY="/nowhere:0").returncode == 0
 
 
-def test_without_egl_gl_names_the_remedy_and_auto_draws(dataset, eqa, monkeypatch):
-    def missing(name):
-        raise OSError(name)
+def test_torch_can_start_training_after_gl_has_drawn(gl, dataset):
+    after = "import torch; torch.optim.Adam([torch.zeros(1, requires_grad=True)])"
+    assert in_new_process(dataset, "gl", after=after).returncode == 0
 
-    monkeypatch.setattr("eqa_envs.render.egl_devices.ctypes.CDLL", missing)
+
+def test_gl_draws_after_another_library_has_started_mesa(gl, dataset):
+    before = "import moderngl; moderngl.create_context(standalone=True, backend='egl')"
+    assert in_new_process(dataset, "gl", before=before).returncode == 0
+
+
+def test_without_egl_gl_names_the_remedy_and_auto_draws(dataset, eqa, monkeypatch):
+    class Missing(ctypes.CDLL):
+        def __init__(self, name, *args, **kwargs):
+            super().__init__("libabsent.so" if name == "libEGL.so.1" else name, *args, **kwargs)
+
+    monkeypatch.setattr("ctypes.CDLL", Missing)
     monkeypatch.setattr("eqa_envs.render.backends.may_have_gpu", lambda: True)
     with pytest.raises(InputError, match=r"libEGL is not installed.*eqa doctor"):
         first_frames(dataset, backend="gl")
