@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -21,6 +21,8 @@ Lanes = Any
 
 _INT = ir.IntType(32)
 _WRITE_AHEAD_BYTES = 4096
+_FEATURES = binding.get_host_cpu_features()
+_SLOW_MASKED_STORES = _FEATURES.get("avx") and not _FEATURES.get("avx512f")
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -144,6 +146,11 @@ def store(typing: Any, array: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector = _spread(context, builder, values[1], lanes, _common(lanes) or _LanesType(array.dtype))
+        if _SLOW_MASKED_STORES and lanes == _FLOATS:
+            # LLVM would turn `store(a, where(mask, b, load(a)))` into AVX's masked store, which is slow on AMD.
+            kind = ir.FunctionType(vector.type, [vector.type])
+            fence = cgutils.get_or_insert_function(builder.module, kind, f"llvm.arithmetic.fence.v{WIDTH}f32")
+            vector = builder.call(fence, [vector])
         builder.store(vector, _pointer(context, builder, array, values[0], vector.type), align=4)
 
     return types.none(array, lanes), emit
