@@ -5,6 +5,7 @@ Its axes are ours. Objects keep their own meshes, with one colour a triangle.
 
 import io
 import math
+import stat
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -89,9 +90,17 @@ def convert(data: Any, path: Path, mapping: Path | None = None, level: str | Non
     return Imported(built.house, notes + built.notes)
 
 
+def _is_there(path: Path) -> bool:
+    """`Path.is_file` would take a file that cannot be reached for one that the data set lacks."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except FileNotFoundError, NotADirectoryError:
+        return False
+
+
 def _find_mapping(root: Path) -> Path:
     for path in (inside(root, MAPPING), inside(root, f"metadata/{MAPPING}")):
-        if path.is_file():
+        if _is_there(path):
             return path
     raise InputError(f"{root}: has no {MAPPING}; put it there, or name it with --assets")
 
@@ -107,7 +116,7 @@ def _draw_rooms(nodes: list[_Node], root: Path, folder: Path, source: str) -> tu
 
     def corners(node: _Node, part: str) -> np.ndarray:
         path = inside(root, f"{node.model_id}{part}.obj", folder)
-        return read_mesh(path, root).corners if path.is_file() else np.zeros((0, 3, 3))
+        return read_mesh(path, root).corners if _is_there(path) else np.zeros((0, 3, 3))
 
     meshes = [(node, corners(node, "f"), corners(node, "w")) for node in nodes]
     if not any(len(floor) for _, floor, _ in meshes):
@@ -127,7 +136,7 @@ def _draw_rooms(nodes: list[_Node], root: Path, folder: Path, source: str) -> tu
 def _add_object(drawing: Drawing, node: _Node, category: str, floor_m: float, root: Path, rng: Random) -> None:
     """An object whose mesh is missing keeps its box, and is unknown."""
     path = inside(root, f"object/{node.model_id}/{node.model_id}.obj")
-    if node.transform and path.is_file():
+    if node.transform and _is_there(path):
         matrix = np.reshape(node.transform, (4, 4)).T
         yaw = math.atan2(matrix[0, 2], matrix[2, 2])
         turn = np.array([[math.cos(yaw), 0, math.sin(yaw)], [0, 1, 0], [-math.sin(yaw), 0, math.cos(yaw)]])
@@ -166,7 +175,7 @@ def _painted(mesh: Triangles, materials: list[_Material | None], root: Path) -> 
 def _mean_color(root: Path, texture: str) -> np.ndarray:
     """From 0 to 1."""
     for path in (inside(root, f"texture/{texture}{suffix}") for suffix in (".jpg", ".png", "")):
-        if path.is_file():
+        if _is_there(path):
             try:
                 image = Image.open(io.BytesIO(read_bytes(path))).convert("RGB")
             except (OSError, Image.DecompressionBombError) as error:

@@ -215,20 +215,14 @@ def test_no_suncg_path_leaves_the_data_set(suncg, old, new):
     assert "leads outside" in str(read_suncg(suncg))
 
 
-def test_a_bad_suncg_node_is_an_error_of_its_house_alone(suncg):
+@pytest.mark.parametrize(
+    ("old", "new", "cause"), [("-2,", "-2e300,", "transform"), ('"77"', f'"{"a" * 300}"', "house.json: ")]
+)
+def test_a_bad_suncg_node_is_an_error_of_its_house_alone(suncg, old, new, cause):
     path = suncg / "house" / "abc" / "house.json"
-    path.write_text(path.read_text().replace("-2,", "-2e300,"))
+    path.write_text(path.read_text().replace(old, new))
     error = read_suncg(suncg)
-    assert isinstance(error, InputError) and "transform" in str(error)
-
-
-def test_a_suncg_model_name_too_long_for_a_file_is_a_missing_mesh(suncg):
-    path = suncg / "house" / "abc" / "house.json"
-    text, found = path.read_text(), []
-    for name in ("absent", "a" * 300):
-        path.write_text(text.replace('"77"', f'"{name}"'))
-        found.append(read_suncg(suncg).house)
-    assert found[0] == found[1]
+    assert isinstance(error, InputError) and cause in str(error)
 
 
 def test_suncg_without_its_table_says_so(suncg):
