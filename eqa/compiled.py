@@ -26,19 +26,27 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     folder = cache_folder() / "kernels" / source_digest(function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return _compiled(function, cache=True, nogil=True)
     finally:
         numba.config.CACHE_DIR = usual
 
 
 def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True)
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A `routine` that is small or hot enough to be copied into its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
+    """Left alone, numba compiles a function again for each constant that other compiled code calls it with."""
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    if usual := getattr(dispatcher, "get_call_template", None):
+        dispatcher.get_call_template = lambda args, kws: usual(tuple(map(numba.types.unliteral, args)), kws)
+    return cast(Function, dispatcher)
 
 
 @cache

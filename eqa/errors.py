@@ -1,4 +1,4 @@
-"""The one exception for mistakes that a user can mend."""
+"""The exceptions whose messages are all that a user needs to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the cause and, where there is one, the remedy."""
+
+
+class Fault(RuntimeError):
+    """Work that cannot go on, although its input was good."""
 
 
 def check_choice(what: str, value: str, choices: Iterable[str]) -> None:

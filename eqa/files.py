@@ -19,6 +19,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from eqa.errors import InputError
 
 MANIFEST = ".eqa-manifest"
+DRAFTS = f".{'[0-9a-f]' * 32}.draft"
+"""A glob for what a writer that was killed leaves behind."""
 MAX_DOCUMENT_BYTES = 64 << 20
 _MOST_LINES = 10_000_000
 
@@ -124,13 +126,19 @@ def validate_versioned[Model: BaseModel](model: type[Model], data: Any, source: 
     return validate(model, data, source)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that readers see all of it or none."""
+def write_whole(path: Path, data: bytes, durably: bool = False) -> None:
+    """Write a file so that readers see all of it or none; `durably`, even after the machine loses power."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = _draft_of(path)
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -58,10 +58,11 @@ def one_question(folder, house, places, x, z, yaw_deg, expert_m=1.0, walk=""):
     return Dataset(folder)
 
 
-_BRIEF = StageSettings(steps=200, envs=8, batch=8, learning_rate=3e-3)
+_BRIEF = StageSettings(steps=200, envs=8, batch=8, learning_rate=3e-3, checks=1)
 TINY = TrainSettings(
     model=ModelSettings(
         vision="grounded",
+        trail=True,
         frame_size=(32, 16),
         channels=(8, 8, 8),
         question_size=16,
@@ -76,6 +77,8 @@ TINY = TrainSettings(
     answerer=_BRIEF,
     imitation=_BRIEF,
     reinforce=_BRIEF,
+    val_starts=("t10",),
+    val_questions=2,
 )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from builders import TINY
-from eqa_experiments import presets
+from eqa_experiments.training import presets
 
 ROOT = Path(__file__).parents[1]
 
@@ -49,6 +49,15 @@ def test_a_navigator_of_ones_own(eqa, monkeypatch):
     assert list(stages) == ["pretrain", "answerer", "imitation", "reinforce"]
     assert b"navigator.cell.weight_hh" in Path("run/weights.safetensors").read_bytes()
     assert eqa("eval", "run", "dataset", "--out", "e", "--limit", 5, "--videos", 0)["anywhere"]["episodes"] == 5
+    assert run(example("docs/clusters.md", "Reinforce("))["result"]["steps"] >= 16
+
+
+def test_training_from_python_and_from_a_file(eqa, monkeypatch):
+    monkeypatch.setitem(presets.PRESETS, "demo", TINY)
+    assert run(example("docs/training.md", "configure("))["reports"]["pretrain"]["steps"] == 64
+    Path("mine.toml").write_text(example("docs/training.md", "discount", "toml"))
+    eqa("train", "dataset", "--out", "other", "--config", "mine.toml", "--stages", "answerer", "--weights", "run")
+    assert json.loads(Path("other/run.json").read_text())["settings"]["model"]["planner_size"] == 64
 
 
 def test_stable_baselines_ppo():

@@ -10,38 +10,36 @@ from torch import Tensor
 from eqa.questions.vocabulary import UNKNOWN_ID, translate
 from eqa_agents.model import Model
 from eqa_agents.navigators import Memory, Options
+from eqa_agents.trail import Trail
 from eqa_envs.navigation.motion import STOP
 from eqa_envs.protocol import Briefing, Decision
 from eqa_envs.randomness import uniform
 from eqa_envs.simulator import Ints
 
 _ACTORS = np.array(["controller", "planner"], object)
+_RECENCY = 1e-9
 
 
-class RecentFrames:
-    """The last few frames of each episode. An episode with fewer repeats its own first."""
+class KeptFrames:
+    """The few frames of each episode that are worth most. An episode with fewer repeats its own first."""
 
     def __init__(self, model: Model, episodes: int) -> None:
-        width, height = model.settings.frame_size
-        self._model, self._length = model, model.settings.answer_frames
-        self._frames = np.empty((episodes, self._length, height, width, 3), np.uint8)
-        self.steps = 0
+        (width, height), length = model.settings.frame_size, model.settings.answer_frames
+        self.frames = np.empty((episodes, length, height, width, 3), np.uint8)
+        self._ranks = np.zeros((episodes, length))
 
-    def add(self, rows: Ints, frames: NDArray[np.uint8]) -> None:
-        if self.steps == 0:
-            self._frames[rows] = frames[:, None]
-        self._frames[rows, self.steps % self._length] = frames
-        self.steps += 1
-
-    @torch.no_grad()
-    def looks(self, rows: Ints, named: Tensor) -> Tensor:
-        """The answerer's input (rows, frames, look_size). Attention does not mind their order."""
-        frames = torch.as_tensor(self._frames[rows], device=named.device).flatten(0, 1)
-        return self._model.vision.look(frames, named.repeat_interleave(self._length)).unflatten(0, (len(rows), -1))
+    def add(self, rows: Ints, frames: NDArray[np.uint8], worth: NDArray[np.float32], step: int) -> None:
+        ranks = worth.astype(float) + step * _RECENCY
+        if not step:
+            self.frames[rows], self._ranks[rows] = frames[:, None], -np.inf
+        slots = self._ranks[rows].argmin(axis=1)
+        better = ranks > self._ranks[rows, slots]
+        where = rows[better], slots[better]
+        self.frames[where], self._ranks[where] = frames[better], ranks[better]
 
 
 class Pacman:
-    """After each `act`, `route` and `planned` hold that step's features and who chose each move."""
+    """After each `act`, `route` is that step's features, `before` the memory that it met, and `planned` who chose."""
 
     sensors: tuple[str, ...] = ("rgb",)
 
@@ -51,28 +49,31 @@ class Pacman:
 
     @torch.no_grad()
     def reset(self, briefing: Briefing) -> None:
-        self.tokens, self._named = self.model.read(briefing.questions)
-        self._memory, self._seeds = self.model.navigator.begin(self.tokens), briefing.seeds
-        self._answer_ids = translate(briefing.answers, self.model.vocabulary.answers)
-        self._recent = RecentFrames(self.model, len(briefing.questions))
+        model, count, (width, height) = self.model, len(briefing.questions), self.frame_size
+        self._asked = model.read(briefing.questions)
+        self.tokens, self._sought = self._asked if model.settings.hears_question else model.read([""] * count)
+        self._memory, self._seeds = model.navigator.begin(self.tokens), briefing.seeds
+        self._answer_ids = translate(briefing.answers, model.vocabulary.answers)
+        self._kept, self._trail, self._steps = KeptFrames(model, count), Trail(count), 0
+        self._last_frames = np.zeros((count, height, width, 3), np.uint8)
 
     @torch.no_grad()
     def act(self, rows: Ints, observation: dict[str, NDArray[Any]]) -> Decision:
         navigator, index = self.model.navigator, torch.as_tensor(rows, device=self.model.device)
-        self._recent.add(rows, observation["rgb"])
-        self.route = self.model.vision.route(
-            torch.as_tensor(observation["rgb"], device=index.device), self._named[index]
-        )
-        memory = Memory(*(part[index] for part in self._memory))
-        options, planner = navigator.consider(self.route, memory)
+        self.route = self._perceive(rows, observation["rgb"])
+        self.before = Memory(*(part[index] for part in self._memory))
+        options, planner = navigator.consider(self.route, self.before)
         moves, self.planned = self.choose(rows, options)
-        for whole, part in zip(self._memory, navigator.remember(memory, planner, moves, self.planned), strict=True):
+        after = navigator.remember(self.before, planner, moves, self.planned)
+        for whole, part in zip(self._memory, after, strict=True):
             whole[index] = part
-        return Decision(moves.cpu().numpy(), _ACTORS[self.planned.int().cpu().numpy()].tolist())
+        self._trail.note(rows, made := moves.cpu().numpy())
+        self._steps += 1
+        return Decision(made, _ACTORS[self.planned.int().cpu().numpy()].tolist())
 
     def choose(self, rows: Ints, options: Options) -> tuple[Tensor, Tensor]:
         """Sample each row's move, and whether the planner made it, from the episode's own random stream."""
-        draws = uniform(self._seeds[rows, None], 2 * self._recent.steps + np.arange(2))
+        draws = uniform(self._seeds[rows, None], 2 * self._steps + np.arange(2))
         for_controller, for_planner = torch.as_tensor(draws.T, dtype=torch.float32, device=options.plan.device)
         planned = ~options.may_repeat | (for_controller >= (options.repeat / self._temperature).sigmoid())
         below = (options.plan / self._temperature).softmax(dim=1).cumsum(dim=1) <= for_planner[:, None]
@@ -81,6 +82,20 @@ class Pacman:
     @torch.no_grad()
     def answer(self, rows: Ints) -> NDArray[np.float64]:
         """Probabilities; an answer that the model has never heard of gets 0."""
-        logits = self.model.answerer(self.tokens[rows], self._recent.looks(rows, self._named[rows]))
+        tokens, named = (each[rows] for each in self._asked)
+        logits = self.model.answerer(tokens, self.model.looks(self._kept.frames[rows], named))
         chances = logits.double().softmax(dim=1).cpu().numpy()
         return np.where(self._answer_ids == UNKNOWN_ID, 0.0, chances[:, self._answer_ids])
+
+    def _perceive(self, rows: Ints, frames: NDArray[np.uint8]) -> Tensor:
+        model = self.model
+        route = model.routes(frames, self._sought[rows])
+        # The answerer hears the question even if the navigator does not.
+        judged = route if model.settings.hears_question else model.routes(frames, self._asked[1][rows])
+        self._kept.add(rows, frames, model.vision.worth(judged).cpu().numpy(), self._steps)
+        if not model.settings.trail:
+            return route
+        unchanged = (frames == self._last_frames[rows]).reshape(len(rows), -1).all(axis=1)
+        self._last_frames[rows] = frames
+        trail = self._trail.features(rows, unchanged, route.cpu().numpy())
+        return torch.cat([route, torch.as_tensor(trail, device=route.device)], dim=1)

@@ -1,30 +1,54 @@
-"""A run folder: `run.json` says what was trained, and `weights.safetensors` how far it has got."""
+"""Reading a run folder: `run.json` says what is trained, and `weights.safetensors` is the best that has come of it."""
 
+import logging
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import safetensors.torch
-from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from eqa.errors import InputError
-from eqa.files import Record, read_json, validate_versioned, write_whole
-from eqa.questions.vocabulary import Vocabulary
+from eqa.files import Record, digest, read_json, validate_versioned
+from eqa_agents.checkpoint import load_tree
+from eqa_agents.concepts import Lexicon
 from eqa_agents.model import Model
-from eqa_agents.settings import TrainSettings
+from eqa_agents.settings import StageName, TrainSettings
 
-STAGES = ("pretrain", "answerer", "imitation", "reinforce")
-DESCRIPTION, WEIGHTS, METRICS = "run.json", "weights.safetensors", "metrics.jsonl"
+DESCRIPTION, WEIGHTS = "run.json", "weights.safetensors"
+PART_OF = {"pretrain": "vision", "answerer": "answerer", "imitation": "navigator", "reinforce": "navigator"}
+"""The part of a model that each stage trains."""
+
+logger = logging.getLogger(__name__)
 
 
 class Run(Record):
-    """`trained_layouts` are the layout keys of the houses that it learns from."""
+    """`trained_layouts` are the layout keys of the houses that it learns from, or that its first weights did.
+
+    `started_from` is a digest of those weights, if they came from another run.
+    """
 
     format: Literal["eqa-run"] = "eqa-run"
     version: Literal[1] = 1
     dataset_fingerprint: str
     settings: TrainSettings
-    vocabulary: Vocabulary
+    started_from: str | None = None
+    versions: dict[str, str]
+    vocabulary: Lexicon
     trained_layouts: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        """Its files carry this. Only what was written counts, so that a setting added later leaves it unchanged."""
+        return digest(self.model_dump_json(exclude_unset=True).encode())
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`trained` names the parts that a stage has finished with. `unfinished` is the stage that was under way."""
+
+    tensors: dict[str, Tensor]
+    trained: list[str]
+    unfinished: StageName | None
 
 
 def read_run(folder: Path) -> Run:
@@ -34,34 +58,30 @@ def read_run(folder: Path) -> Run:
     return validate_versioned(Run, read_json(path), str(path), "make one with `eqa train`")
 
 
-def weights_of(model: Model, stages_done: int = 0) -> bytes:
-    """The content of a weights file."""
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    return safetensors.torch.save(tensors, {"stages_done": str(stages_done)})
-
-
-def save_weights(folder: Path, model: Model, stages_done: int) -> None:
-    write_whole(folder / WEIGHTS, weights_of(model, stages_done))
-
-
-def load_weights(folder: Path, model: Model) -> int:
-    """Fill a model from a run folder, and return how many stages are done: 0 if it has no weights yet."""
-    path = folder / WEIGHTS
-    if not path.exists():
-        return 0
-    try:
-        model.load_state_dict(safetensors.torch.load_file(path))
-        with safe_open(path, "pt") as file:
-            return int((file.metadata() or {})["stages_done"])
-    except (SafetensorError, RuntimeError, KeyError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{path}: damaged, or not this run's weights ({cause}); remove it to train again") from error
+def read_weights(folder: Path, run: Run) -> Weights:
+    if not (path := folder / WEIGHTS).exists():
+        raise InputError(f"{folder}: has no {WEIGHTS}; run `eqa train` again to go on")
+    return Weights(**load_tree(path, run.key, "`eqa train` writes it anew from the run's checkpoint"))
 
 
 def load_model(folder: Path | str) -> Model:
-    """The model of a finished run, on the CPU."""
-    run = read_run(Path(folder))
-    model = Model(run.settings.model, run.vocabulary)
-    if (done := load_weights(Path(folder), model)) < len(STAGES):
-        raise InputError(f"{folder}: training stopped before its {STAGES[done]} stage; run `eqa train` again to go on")
+    """A run's model, on the CPU."""
+    run = read_run(folder := Path(folder))
+    model, weights = Model(run.settings.model, run.vocabulary), read_weights(folder, run)
+    untrained = [part for part in dict.fromkeys(PART_OF.values()) if part not in weights.trained]
+    if untrained and weights.unfinished:
+        raise InputError(
+            f"{folder}: training stopped in its {weights.unfinished} stage; run `eqa train` again to go on"
+        )
+    if untrained:
+        logger.warning("%s: its %s has not been trained", folder, " and its ".join(untrained))
+    elif weights.unfinished:
+        logger.warning(
+            "%s: its %s stage is unfinished, so these are the best weights so far", folder, weights.unfinished
+        )
+    try:
+        model.load_state_dict(weights.tensors)
+    except RuntimeError as error:
+        cause = str(error).splitlines()[1].strip()
+        raise InputError(f"{folder / WEIGHTS}: does not fit {run.settings.model.navigator} ({cause})") from error
     return model

@@ -61,14 +61,15 @@ def play(
     batch: int = 256,
     backend: str = "auto",
     walks: Mapping[int, Outcome] | None = None,
+    threads: int | None = None,
 ) -> Iterator[Outcome]:
     """The outcome of each question from its stored start, as it ends. With `walks`, the agent only answers."""
     if not len(questions):
         return
-    with closing(env_for(agent, dataset, min(batch, len(questions)), backend=backend)) as env:
+    with closing(env_for(agent, dataset, min(batch, len(questions)), backend=backend, threads=threads)) as env:
         if isinstance(agent, Expert):
             agent.env = env
-        for numbers in _batches(dataset, questions, batch):
+        for numbers in batches(dataset, questions, batch):
             finished = set()
             try:
                 for outcome in _play_batch(env, agent, numbers, start, walks):
@@ -78,7 +79,7 @@ def play(
                 suspects = [number for number in numbers[error.rows].tolist() if number not in finished]
                 # An agent that fails in a batch does not say where, so each episode is tried alone.
                 for number in suspects if len(suspects) > 1 else ():
-                    yield from play(agent, dataset, np.array([number]), start, 1, backend, walks)
+                    yield from play(agent, dataset, np.array([number]), start, 1, backend, walks, threads)
                 asked = dataset.summaries[suspects[0]]
                 others = f", played together with {len(suspects) - 1} others," if len(suspects) > 1 else ""
                 raise InputError(f"in episode {asked.id} ({asked.question!r}, from {start}){others} {error}") from error
@@ -114,7 +115,7 @@ def _ranking(scores: NDArray[np.float64], answers: tuple[str, ...]) -> tuple[tup
     return tuple((answers[index], float(scores[index])) for index in best if scores[index] > -np.inf)
 
 
-def _batches(dataset: Dataset, questions: Ints, size: int) -> Iterator[Ints]:
+def batches(dataset: Dataset, questions: Ints, size: int) -> Iterator[Ints]:
     """One type at a time, and location first: a question of one type can give away the answer to another."""
     by_type: dict[str, list[int]] = defaultdict(list, {name: [] for name in TYPES})
     for number in sorted(questions, key=lambda number: seed_of(dataset.summaries[number].id)):

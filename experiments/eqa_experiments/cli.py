@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 
 import tyro
 
-from eqa.errors import InputError, check_choice
+from eqa.errors import Fault, InputError, check_choice
 from eqa_experiments.console import Result, complain, stdout
 
 _COMMANDS = {
@@ -53,6 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         complain(f"eqa: {error}")
         return 2
+    except Fault as error:
+        complain(f"eqa: {error}")
+        return 1
     except OSError as error:
         complain(f"eqa: {error.filename}: {error.strerror}" if error.filename else f"eqa: {error}")
         return 2

@@ -1,13 +1,15 @@
 """Evaluating an agent: choosing the episodes, playing them, and writing the folder."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from eqa.errors import InputError, check_choice
-from eqa.files import digest, output_folder
+from eqa.files import digest, output_folder, validate
 from eqa.questions.templates import TYPES
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.datasets.standard import recipe
@@ -41,6 +43,9 @@ class Plan:
     walks: Path | None = None
     baselines: tuple[str, ...] = ()
     filmed_starts: tuple[str, ...] = STARTS
+    workers: int = 0
+    address: str | None = None
+    gpus_per_worker: float = 0
 
 
 def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> tuple[Results, Comparison | None]:
@@ -125,15 +130,32 @@ def _play(
     wanted = [(start, number) for start, numbers in questions.items() for number in numbers.tolist()]
     if done := sum(episode in journal.outcomes for episode in wanted):
         complain(f"going on from {done} of {len(wanted)} episodes")
-    with progress("Evaluating", len(wanted)) as advance:
+    with _player(dataset, plan) as player, progress("Evaluating", len(wanted)) as advance:
         advance(done)
         for start, numbers in questions.items():
             left = np.array([number for number in numbers.tolist() if (start, number) not in journal.outcomes], int)
             led = walks.outcomes[start] if walks else None
-            for outcome in play(entrant.agent, dataset, left, start, plan.batch, plan.backend, led):
+            for outcome in player(entrant.agent, left, start, plan.batch, plan.backend, led):
                 journal.add(outcome)
                 advance()
     return by_start(journal.outcomes[episode] for episode in wanted)
+
+
+@contextmanager
+def _player(dataset: Dataset, plan: Plan) -> Iterator[Callable[..., Iterator[Outcome]]]:
+    """`outcomes.play` on this dataset, here or on workers."""
+    if not plan.workers:
+        if plan.address or plan.gpus_per_worker:
+            raise InputError("--address and --gpus-per-worker need --workers, the number of processes to play on")
+        yield lambda agent, *rest: play(agent, dataset, *rest)
+        return
+    # Imported here so that nobody else waits for torch and Ray.
+    from eqa_agents.learning.crew import hire
+    from eqa_agents.settings import Resources
+
+    resources = validate(Resources, {"address": plan.address, "gpus_per_worker": plan.gpus_per_worker}, "a flag")
+    with hire(dataset, plan.workers, resources) as crew:
+        yield crew.play
 
 
 def _baseline(name: str, dataset: Dataset, split: str, questions: dict[str, Ints]) -> Results:

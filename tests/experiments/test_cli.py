@@ -12,8 +12,9 @@ from eqa.questions.templates import V1_TYPES
 from eqa_envs.datasets.build import build_dataset
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.metrics import METRICS
-from eqa_experiments import cli, presets
+from eqa_experiments import cli
 from eqa_experiments.commands import demo
+from eqa_experiments.training import presets
 
 USERS_AGENT = """
 from eqa_envs.protocol import Decision
@@ -114,7 +115,9 @@ def test_the_whole_job_from_houses_to_a_report(eqa, tmp_path, monkeypatch):
 
     assert eqa("demo", "--out", "d") == result
     assert (tmp_path / "d" / "run" / "metrics.jsonl").read_text() == log
-    assert "other settings (seed)" in eqa("train", "d/dataset", "--out", "d/run", "--seed", 1, fails=True)
+    assert "other settings (seed is 0 there and 1 here)" in eqa(
+        "train", "d/dataset", "--out", "d/run", "--seed", 1, fails=True
+    )
 
     trained = [house.id for house in Dataset("d/dataset").description.houses if house.split == "train"]
     build_dataset([tmp_path / "d" / "houses" / f"{name}.json" for name in trained], tmp_path / "resplit")

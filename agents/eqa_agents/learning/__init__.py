@@ -1,4 +1,4 @@
-"""The four stages of training. Each is a generator of progress reports."""
+"""The four stages of training, and the workers that play episodes for them."""
 
 import os
 

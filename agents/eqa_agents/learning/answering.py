@@ -1,8 +1,6 @@
-"""Stage 2: the answerer learns from the last frames of the expert's walks, through the frozen CNN."""
+"""Stage 2: the answerer learns from frames at the ends of the expert's walks, through the frozen CNN."""
 
-from collections import deque
-from collections.abc import Iterator
-from itertools import count
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,50 +8,66 @@ from torch import Tensor
 from torch.nn import functional
 
 from eqa.questions.vocabulary import translate
-from eqa_agents.learning.practice import Descent, Practice, Report, batches, iteration_rng
-from eqa_agents.model import Model
-from eqa_agents.pacman import RecentFrames
-from eqa_agents.settings import TrainSettings
-from eqa_envs.baselines import Expert
-from eqa_envs.datasets.dataset import Dataset
+from eqa_agents.learning.descent import Descent
+from eqa_agents.learning.stage import Job, Report, Stage, iteration_rng
+from eqa_agents.learning.views import QuestionPool, Views
+from eqa_envs.state import TARGET
 
-_REMEMBERED_ITERATIONS = 40
-
-
-def train_answerer(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator[Report]:
-    """The reported accuracy is on each new batch of episodes, before learning from it."""
-    stage, answerer, spent = settings.answerer, model.answerer, 0
-    descent = Descent(answerer, stage.learning_rate, weight_decay=0.1)
-    recent: deque[tuple[Tensor, ...]] = deque(maxlen=_REMEMBERED_ITERATIONS)
-    with Practice(dataset, settings.model.frame_size, stage.envs) as practice:
-        for iteration in count():
-            rng = iteration_rng(settings.seed, "answerer", iteration)
-            tokens, looks, truth, steps = _endings(model, practice, rng)
-            with torch.no_grad():
-                accuracy = (answerer(tokens, looks).argmax(dim=1) == truth).float().mean().item()
-            recent.append((tokens, looks, truth))
-            tokens, looks, truth = map(torch.cat, zip(*recent, strict=True))
-            answerer.train()
-            for batch in batches(len(truth), stage.batch, -(-stage.reuse * stage.envs // stage.batch), rng):
-                loss = functional.cross_entropy(answerer(tokens[batch], looks[batch]), truth[batch])
-                descent.step(loss, spent / stage.steps)
-            answerer.eval()
-            spent += steps
-            yield {"steps": spent, "loss": loss.item(), "accuracy": accuracy}
-            if spent >= stage.steps:
-                break
+# The learner's own views will be less well aimed than the expert's. Evidence in several places is seen along the way.
+_TARGET_ACTIONS, _TOUR_ACTIONS, _STRAY_TURNS = 10, 50, 2
+_PER_HOUSE = 8
 
 
-def _endings(model: Model, practice: Practice, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor, int]:
-    """Each episode's tokens, last frames' features and answer, and the env steps taken."""
-    env, expert, steps = practice.env, Expert(), 0
-    expert.env, frames = env, RecentFrames(model, env.num_envs)
-    for step in practice.play(expert, 0.0, rng):
-        frames.add(step.rows, step.observation["rgb"])
-        steps += len(step.rows)
-    questions = [env.dataset.summaries[number] for number in env.simulator.state["episode"]["question"]]
-    tokens, named = model.read([question.question for question in questions])
-    truth = translate([question.answer for question in questions], model.vocabulary.answers)
-    chunks = np.array_split(np.arange(env.num_envs), max(env.num_envs // 32, 1))
-    looks = torch.cat([frames.looks(rows, named[rows]) for rows in chunks])
-    return tokens, looks, torch.as_tensor(truth, device=model.device), steps
+class Answering(Stage):
+    """The reported accuracy is on each iteration's questions, before learning from them."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._stage, self._pool = job.settings.answerer, QuestionPool(job.dataset, "train")
+        self._descent = Descent(self.model.answerer, self._stage.learning_rate, weight_decay=0.1)
+        self._frames = self._stage.envs * job.settings.model.answer_frames
+        self._views = Views(job.dataset, self.model.vocabulary, job.settings.model.frame_size, self._frames)
+
+    def iterate(self, iteration: int, spent: int) -> Report:
+        stage, rng = self._stage, iteration_rng(self.job.settings.seed, "answerer", iteration)
+        tokens, looks, truth = examples = self._examples(self._pool, rng)
+        report = self._measure(*examples)
+        self.model.answerer.train()
+        for _ in range(stage.reuse):
+            for batch in np.array_split(rng.permutation(stage.envs), max(stage.envs // stage.batch, 1)):
+                with self.model.mixed_precision():
+                    loss = functional.cross_entropy(self.model.answerer(tokens[batch], looks[batch]), truth[batch])
+                self._descent.step(loss, spent / stage.steps)
+        self.model.answerer.eval()
+        return {"steps": spent + self._frames, **report}
+
+    def validate(self) -> Report:
+        report = self._measure(*self._examples(QuestionPool(self.job.dataset, "val"), np.random.default_rng(0)))
+        return {"score": -report["loss"], **report}
+
+    def state(self) -> dict[str, Any]:
+        return self._descent.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._descent.restore(state)
+
+    def close(self) -> None:
+        self._views.close()
+
+    def _examples(self, pool: QuestionPool, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """Tokens, looks and answers."""
+        dataset, numbers = self.job.dataset, pool.draw(self._stage.envs, _PER_HOUSE, rng)
+        asked = numbers.repeat(self.model.settings.answer_frames)
+        back = rng.integers(np.where(dataset.tasks.questions["aim"][asked] == TARGET, _TARGET_ACTIONS, _TOUR_ACTIONS))
+        poses = self._views.poses(asked, back, rng.integers(-_STRAY_TURNS, _STRAY_TURNS + 1, len(asked)))
+        frames, questions = self._views.frames(poses, "rgb")["rgb"], [dataset.summaries[each] for each in numbers]
+        tokens, named = self.model.read([each.question for each in questions])
+        truth = torch.as_tensor(translate([each.answer for each in questions], self.model.vocabulary.answers))
+        looks = self.model.looks(frames.reshape(len(numbers), -1, *frames.shape[1:]), named)
+        return tokens, looks, truth.to(self.model.device)
+
+    @torch.no_grad()
+    def _measure(self, tokens: Tensor, looks: Tensor, truth: Tensor) -> Report:
+        logits = self.model.answerer(tokens, looks)
+        accuracy = (logits.argmax(dim=1) == truth).float().mean()
+        return {"loss": functional.cross_entropy(logits, truth).item(), "accuracy": accuracy.item()}

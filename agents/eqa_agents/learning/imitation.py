@@ -1,104 +1,126 @@
-"""Stage 3: the navigator imitates the expert, starting near the goal and moving back.
+"""Stage 3: the navigator imitates a teacher, starting near the goal and moving back.
 
-As training goes on the navigator drives more of the episodes itself, with the expert labelling
+As training goes on the navigator drives more of the episodes itself, with the teacher labelling
 the states that it reaches (DAgger).
 """
 
-from collections import deque
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from eqa_agents.learning.practice import Descent, Practice, Report, iteration_rng
-from eqa_agents.learning.trajectories import Trajectories, join, record
+from eqa_agents.learning.descent import Descent
+from eqa_agents.learning.runner import Runner
+from eqa_agents.learning.stage import Job, Report, Stage, iteration_rng
+from eqa_agents.learning.teacher import Teacher
+from eqa_agents.learning.trajectories import Trajectories, compact, join, record, replay
+from eqa_agents.learning.validation import validate_navigator
 from eqa_agents.model import Model
 from eqa_agents.navigators import Navigator, Options
 from eqa_agents.pacman import Pacman
 from eqa_agents.settings import TrainSettings
-from eqa_envs.datasets.dataset import Dataset
-from eqa_envs.navigation.motion import FORWARD, LEFT
-from eqa_envs.simulator import Ints, Simulator
+from eqa_envs.protocol import Briefing
+from eqa_envs.simulator import Ints
+from eqa_envs.vector_env import EmbodiedQAVectorEnv
 
-_REMEMBERED_BYTES = 512 << 20
+_REMEMBERED_BYTES = 128 << 20
 _LAST_TAUGHT_SHARE = 0.3
 # Steps at which the right move changes are few, and decide the walk.
 _INFLECTION_WEIGHT = 2.0
-_TURNS_IN_VIEW = 4
 
 
-def imitate(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator[Report]:
-    stage, navigator, spent = settings.imitation, model.navigator, 0
-    descent = Descent(navigator, stage.learning_rate)
-    recent: deque[Trajectories] = deque()
-    with Practice(dataset, settings.model.frame_size, stage.envs) as practice:
-        for iteration in count():
-            rng, progress = iteration_rng(settings.seed, "imitation", iteration), spent / stage.steps
-            taught = rng.random(stage.envs) < max(1 - 2 * progress, _LAST_TAUGHT_SHARE)
-            pupil, share = (
-                _Pupil(model, practice.env.simulator, taught),
-                settings.farthest_share * min(1.5 * progress, 1),
-            )
-            played = record(pupil, practice.play(pupil, share, rng), "labels")
-            recent.extend(_by_length(played, stage.batch))
-            while sum(part["route"].nbytes for part in recent) > _REMEMBERED_BYTES and len(recent) > 1:
-                recent.popleft()
+class Imitation(Stage):
+    """It learns from the latest stretches that fit in `_REMEMBERED_BYTES`."""
 
-            navigator.train()
-            for index in rng.integers(len(recent), size=-(-stage.reuse * stage.envs // stage.batch)):
-                batch = {name: torch.as_tensor(array, device=model.device) for name, array in recent[index].items()}
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._stage, self._recent = job.settings.imitation, list[Trajectories]()
+        self._descent = Descent(self.model.navigator, self._stage.learning_rate)
+
+    def iterate(self, iteration: int, spent: int) -> Report:
+        settings, stage, navigator = self.job.settings, self._stage, self.model.navigator
+        progress = spent / stage.steps
+        share = settings.farthest_share * min(2 * progress, 1)
+        lessons = [partial(_lesson, settings, iteration, n, share, progress) for n in range(1, settings.workers + 1)]
+        parts, successes = zip(*self.job.crew().map(lessons, self.model), strict=True)
+        played, success = join(parts), np.concatenate(successes)
+        recent = join([played, *self._recent])
+        kept = max(_REMEMBERED_BYTES // recent["route"][0].nbytes, len(played["route"]))
+        self._recent = [recent := {name: array[:kept] for name, array in recent.items()}]
+
+        rng, losses = iteration_rng(settings.seed, "imitation", iteration), []
+        navigator.train()
+        for _ in range(-(-stage.reuse * len(played["route"]) // stage.batch)):
+            rows = rng.integers(len(recent["route"]), size=stage.batch)
+            batch = {name: torch.as_tensor(array[rows], device=self.model.device) for name, array in recent.items()}
+            with self.model.mixed_precision():
                 loss = imitation_loss(navigator, batch)
-                descent.step(loss, progress)
-            navigator.eval()
-            spent += int(played["alive"].sum())
-            report = {"steps": spent, "loss": loss.item(), "share_of_walk": share}
-            if not taught.all():
-                report["success"] = float(practice.env.simulator.state["success"][~taught].mean())
-            yield report
-            if spent >= stage.steps:
-                break
+            self._descent.step(loss, progress)
+            losses.append(loss.item())
+        navigator.eval()
+        report = {"steps": spent + int(played["alive"].sum()), "loss": float(np.mean(losses)), "share_of_walk": share}
+        return report | ({"success": float(success.mean())} if len(success) else {})
+
+    def validate(self) -> Report:
+        return validate_navigator(self.job)
+
+    def state(self) -> dict[str, Any]:
+        return {"descent": self._descent.state(), "recent": self._recent}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._descent.restore(state["descent"])
+        self._recent = state["recent"]
+
+    def close(self) -> None:
+        """The workers belong to the job."""
 
 
-def imitation_loss(navigator: Navigator, batch: dict[str, Tensor]) -> Tensor:
+def imitation_loss(navigator: Navigator, batch: Mapping[str, Tensor]) -> Tensor:
     """The planner is taught at every step, as if handed back to; the controller only where it has a choice."""
-    options, labels = (
-        navigator.replay(batch["tokens"], batch["route"], batch["moves"], batch["planned"]),
-        batch["labels"],
-    )
+    options, labels = replay(navigator, batch), batch["labels"]
     same = labels == options.previous
     planning = functional.cross_entropy(options.plan.transpose(1, 2), labels, reduction="none")
     control = functional.binary_cross_entropy_with_logits(options.repeat, same.float(), reduction="none")
-    inflection = labels != labels.roll(1, dims=1)
+    inflection = labels != torch.cat([batch["move"][:, None], labels[:, :-1]], dim=1)
     weights = batch["alive"] * torch.where(inflection, _INFLECTION_WEIGHT, 1.0)
     return (weights * (planning + options.may_repeat * control)).sum() / weights.sum()
 
 
-def _by_length(played: Trajectories, size: int) -> Iterator[Trajectories]:
-    """Batches of episodes of similar length, which waste little on padding."""
-    order = np.argsort(played["alive"].sum(axis=1), kind="stable")
-    for rows in np.array_split(order, max(len(order) // size, 1)):
-        yield join([{name: array[rows] for name, array in played.items()}])
+def _lesson(
+    settings: TrainSettings, iteration: int, number: int, share: float, progress: float, runner: Runner, model: Model
+) -> tuple[Trajectories, np.ndarray]:
+    """One worker's labelled episodes, and whether each that the pupil drove succeeded."""
+    rng = iteration_rng(settings.seed, "imitation", iteration, number)
+    practice = runner.practice(model.settings.frame_size, settings.imitation.envs)
+    taught = rng.random(settings.imitation.envs) < max(1 - 2 * progress, _LAST_TAUGHT_SHARE)
+    pupil = _Pupil(model, practice.env, settings.explores, taught)
+    played = record(pupil, practice.play(pupil, share, settings.spare_steps, rng), "labels")
+    return compact(played), practice.env.simulator.state["success"][~taught]
 
 
 class _Pupil(Pacman):
-    """Asks the expert for `labels` at every step, and obeys them in the episodes that are `taught`."""
+    """Asks the teacher for `labels` at every step, and obeys them in the episodes that are `taught`."""
 
-    def __init__(self, model: Model, simulator: Simulator, taught: np.ndarray) -> None:
+    def __init__(self, model: Model, env: EmbodiedQAVectorEnv, explores: bool, taught: np.ndarray) -> None:
         super().__init__(model, temperature=1.0)
-        self._simulator, self._taught = simulator, taught
-        self._set_off = np.zeros(len(taught), bool)
+        self._env, self._explores, self._taught = env, explores, taught
+
+    def reset(self, briefing: Briefing) -> None:
+        super().reset(briefing)
+        self._teacher = Teacher(self._env, self._explores)
 
     def choose(self, rows: Ints, options: Options) -> tuple[Tensor, Tensor]:
-        labels, turns = self._simulator.expert(rows)
-        # The expert knows which way round is shorter, but nothing in the frame says so, and an
-        # imitator of that dithers. So the first look around always goes left.
-        labels[~self._set_off[rows] & (np.abs(turns) > _TURNS_IN_VIEW)] = LEFT
-        self.labels = torch.as_tensor(labels, device=self.model.device)
+        self.labels = torch.as_tensor(self._teacher.advise(rows), device=self.model.device)
         taught = torch.as_tensor(self._taught[rows], device=self.model.device)
         moves, planned = super().choose(rows, options)
         moves = torch.where(taught, self.labels, moves)
-        self._set_off[rows] |= (labels == FORWARD) & (moves == FORWARD).cpu().numpy()
+        self._teacher.follow(rows, moves.cpu().numpy())
         return moves, torch.where(taught, ~options.may_repeat | (moves != options.previous), planned)
+
+    def answer(self, rows: Ints) -> Any:
+        """Answers teach the navigator nothing here, so the CNN is spared them."""
+        return [""] * len(rows)

@@ -1,78 +1,113 @@
-"""Stage 1: the CNN learns to predict a frame's colours, depth and classes."""
+"""Stage 1: the CNN learns to predict a frame's colours and depth, and the class, colour and room of what it shows."""
 
-from collections.abc import Iterator
-from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from eqa.questions.vocabulary import translate
-from eqa_agents.learning.practice import Descent, Practice, Report, iteration_rng
-from eqa_agents.model import Model
-from eqa_agents.settings import TrainSettings
+from eqa.questions.vocabulary import UNKNOWN_ID
+from eqa_agents.learning.descent import Descent
+from eqa_agents.learning.stage import Job, Report, Stage, iteration_rng
+from eqa_agents.learning.views import QuestionPool, Views
 from eqa_agents.vision import CELL_PX
-from eqa_envs.baselines import Expert
-from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.navigation.motion import HEADINGS
 
-_SENSORS = ("rgb", "depth", "semantic")
-# Neighbouring frames teach much the same, and the last of a walk shows an object best.
-_KEEP_CHANCE = 0.2
-_SHARE_OF_WALK = 0.3
-
-
-def pretrain(model: Model, dataset: Dataset, settings: TrainSettings) -> Iterator[Report]:
-    """Learn from frames of the expert's walks, each used once."""
-    stage, vision, spent = settings.pretrain, model.vision, 0
-    descent = Descent(vision, stage.learning_rate)
-    class_ids = torch.as_tensor(translate(dataset.vocabulary.classes, model.vocabulary.classes), device=model.device)
-    pixels = torch.ones(len(model.vocabulary.classes), device=model.device)
-    vision.train()
-    with Practice(dataset, settings.model.frame_size, stage.envs, _SENSORS) as practice:
-        for iteration in count():
-            rng = iteration_rng(settings.seed, "pretrain", iteration)
-            rgb, depth, semantic = (torch.as_tensor(array, device=model.device) for array in _frames(practice, rng))
-            labels = class_ids[semantic.long()]
-            pixels += torch.bincount(labels.flatten(), minlength=len(pixels))
-            weights = _class_weights(pixels)
-            for batch in torch.as_tensor(rng.permutation(len(rgb))).tensor_split(max(len(rgb) // stage.batch, 1)):
-                losses = _losses(vision.decode(rgb[batch]), rgb[batch], depth[batch], labels[batch], weights)
-                descent.step(torch.stack(list(losses.values())).sum(), spent / stage.steps)
-                spent += len(batch)
-            yield {"steps": spent, **{name: loss.item() for name, loss in losses.items()}}
-            if spent >= stage.steps:
-                break
-    vision.eval()
+# The end of a walk shows an object best. The other frames are from anywhere along it, facing any way.
+_END_SHARE, _END_ACTIONS, _END_TURNS = 0.6, 12, 3
+_PER_HOUSE, _LABELLED_PIXELS = 16, 96
+# Most pixels are wall, and questions are about the rest: a thing gets labels in proportion to this power of its area.
+_AREA_POWER = 0.4
+_GROUP_WEIGHTS = {"semantic_loss": 1.0, "color_loss": 0.4, "room_loss": 0.4}
+_NORMALISING_WEIGHT = 0.1
 
 
-def _frames(practice: Practice, rng: np.random.Generator) -> list[np.ndarray]:
-    expert, kept = Expert(), []
-    expert.env = practice.env
-    for step in practice.play(expert, _SHARE_OF_WALK, rng):
-        keep = step.ended | (rng.random(len(step.rows)) < _KEEP_CHANCE)
-        kept.append([step.observation[name][keep] for name in _SENSORS])
-    return [np.concatenate(parts) for parts in zip(*kept, strict=True)]
+class _Frames(NamedTuple):
+    rgb: Tensor  # (n, height, width, 3)
+    log_depth: Tensor  # (n, 1, rows, columns)
+    cells: Tensor  # (n, pixels): the cell of each labelled pixel
+    labels: Tensor  # (n, pixels, 3)
+    of_objects: Tensor  # (n, pixels)
 
 
-def _class_weights(pixels: Tensor) -> Tensor:
-    """Most pixels are wall, and questions are about the rest. The mean weight of a pixel is 1."""
-    share = pixels / pixels.sum()
-    weights = (share + 3e-4) ** -0.5
-    return weights / (weights * share).sum()
+class Pretraining(Stage):
+    """Each frame is used once."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._stage, self._pool = job.settings.pretrain, QuestionPool(job.dataset, "train")
+        self._descent = Descent(self.model.vision, self._stage.learning_rate)
+        self._views = Views(job.dataset, self.model.vocabulary, job.settings.model.frame_size, self._stage.envs)
+
+    def iterate(self, iteration: int, spent: int) -> Report:
+        rng = iteration_rng(self.job.settings.seed, "pretrain", iteration)
+        frames = self._frames(self._pool, rng)
+        self.model.vision.train()
+        for batch in np.array_split(rng.permutation(self._stage.envs), max(self._stage.envs // self._stage.batch, 1)):
+            loss, report = self._loss(_Frames(*(each[batch] for each in frames)))
+            self._descent.step(loss, spent / self._stage.steps)
+            spent += len(batch)
+        self.model.vision.eval()
+        return {"steps": spent, **report}
+
+    @torch.no_grad()
+    def validate(self) -> Report:
+        frames = self._frames(QuestionPool(self.job.dataset, "val"), np.random.default_rng(0))
+        loss, report = self._loss(frames)
+        return {"score": -loss.item(), **report}
+
+    def state(self) -> dict[str, Any]:
+        return self._descent.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._descent.restore(state)
+
+    def close(self) -> None:
+        self._views.close()
+
+    def _frames(self, pool: QuestionPool, rng: np.random.Generator) -> _Frames:
+        questions = pool.draw(self._stage.envs, _PER_HOUSE, rng)
+        at_end = rng.random(len(questions)) < _END_SHARE
+        back = rng.integers(np.where(at_end, _END_ACTIONS, pool.lengths[questions] + 1))
+        turns = rng.integers(np.where(at_end, 2 * _END_TURNS + 1, HEADINGS)) - _END_TURNS
+        poses = self._views.poses(questions, back, turns)
+        frames = self._views.frames(poses, "rgb", "depth", "semantic", "instance")
+        pixels, width = _choose_pixels(frames["semantic"], frames["instance"]), frames["depth"].shape[2]
+        labels = self._views.labels(poses, frames, pixels)
+        cells = pixels // width // CELL_PX * (width // CELL_PX) + pixels % width // CELL_PX
+        log_depth = functional.avg_pool2d(torch.as_tensor(frames["depth"])[:, None].clamp(0.1, 20), CELL_PX).log()
+        parts = frames["rgb"], log_depth, cells, labels, labels[..., 1] != UNKNOWN_ID
+        return _Frames(*(torch.as_tensor(each, device=self.model.device) for each in parts))
+
+    def _loss(self, frames: _Frames) -> tuple[Tensor, Report]:
+        vision = self.model.vision
+        with self.model.mixed_precision():
+            colors, log_depth, semantic = vision.decode(frames.rgb)
+            rows = torch.arange(len(semantic), device=semantic.device)[:, None]
+            logits = vision.concepts(semantic.permute(0, 2, 3, 1).flatten(1, 2)[rows, frames.cells]).float()
+        true_colors = functional.avg_pool2d(frames.rgb.permute(0, 3, 1, 2).float(), CELL_PX) / 255
+        losses = {
+            "rgb_loss": functional.mse_loss(colors.float(), true_colors),
+            "depth_loss": functional.l1_loss(log_depth.float(), frames.log_depth),
+        }
+        total, groups = (
+            losses["rgb_loss"] + 2 * losses["depth_loss"],
+            logits.split(self.model.vocabulary.group_sizes, -1),
+        )
+        for (name, weight), group, truth in zip(_GROUP_WEIGHTS.items(), groups, frames.labels.unbind(-1), strict=True):
+            log_sum = group.logsumexp(dim=-1)
+            losses[name] = (log_sum - group.gather(-1, truth[..., None])[..., 0]).mean()
+            total = total + weight * (losses[name] + _NORMALISING_WEIGHT * log_sum.square().mean())
+        right = (groups[0].argmax(dim=-1) == frames.labels[..., 0]) & frames.of_objects
+        accuracy = right.sum() / frames.of_objects.sum().clamp_min(1)
+        return total, {name: value.item() for name, value in {**losses, "object_accuracy": accuracy}.items()}
 
 
-def _losses(
-    predicted: tuple[Tensor, Tensor, Tensor], rgb: Tensor, depth: Tensor, labels: Tensor, weights: Tensor
-) -> dict[str, Tensor]:
-    """Each cell predicts its pixels' mean colour and log depth, and the class of every one of them."""
-    colors, log_depth, logits = predicted
-    true_colors = functional.avg_pool2d(rgb.permute(0, 3, 1, 2).float(), CELL_PX) / 255
-    true_log_depth = functional.avg_pool2d(depth[:, None], CELL_PX).clamp(0.1, 20).log()
-    by_cell = labels.unfold(1, CELL_PX, CELL_PX).unfold(2, CELL_PX, CELL_PX).flatten(3)
-    log_chances = logits.permute(0, 2, 3, 1).log_softmax(dim=-1).gather(-1, by_cell)
-    return {
-        "rgb_loss": functional.mse_loss(colors, true_colors),
-        "depth_loss": functional.l1_loss(log_depth, true_log_depth),
-        "semantic_loss": -(weights[by_cell] * log_chances).mean(),
-    }
+def _choose_pixels(semantic: np.ndarray, instance: np.ndarray) -> np.ndarray:
+    """Flat indices (n, pixels), out of every other row and column."""
+    count, height, width = instance.shape
+    things = torch.as_tensor(np.where(instance, instance + semantic.max(), semantic)[:, ::2, ::2]).flatten(1).long()
+    areas = torch.zeros(count, int(things.max()) + 1).scatter_add_(1, things, torch.ones(things.shape))
+    chosen = torch.multinomial((areas ** (_AREA_POWER - 1)).gather(1, things), _LABELLED_PIXELS, replacement=True)
+    return np.arange(height * width).reshape(height, width)[::2, ::2].ravel()[chosen.numpy()]

@@ -1,84 +1,131 @@
-"""REINFORCE's RLlib module and env runner.
+"""The worker: an RLlib env runner that plays whole batches through `rollout` and returns arrays.
 
-RLlib's stock runner spends more on episode objects and connectors than our env does on a step.
-This one plays whole batches through `rollout` and returns arrays.
+RLlib's stock runner spends more on episode objects and connectors than our env does on a step. This one also
+keeps nothing that matters, since each task brings all it needs. So any runner can take any task, even a new one.
 """
 
+import io
+import traceback
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import ray
-import safetensors.torch
 import torch
+from filelock import FileLock
 from gymnasium import spaces
-from ray.rllib.core import COMPONENT_RL_MODULE, DEFAULT_MODULE_ID
-from ray.rllib.core.rl_module.torch import TorchRLModule
+from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.env import INPUT_ENV_SPACES
 from ray.rllib.env.env_runner import EnvRunner
 
-from eqa_agents.learning.practice import Practice, iteration_rng
-from eqa_agents.learning.trajectories import Trajectories, record
+from eqa.errors import InputError
+from eqa.files import cache_folder, output_folder
+from eqa_agents.learning.practice import Practice
 from eqa_agents.model import Model
-from eqa_agents.navigators import Navigator
 from eqa_agents.pacman import Pacman
+from eqa_envs.datasets.dataset import Dataset, house_path
 from eqa_envs.navigation.motion import MOVES
 
-
-def model_from(model_config: Any) -> Model:
-    """The model that `reinforce_config` described."""
-    model = Model(model_config["settings"], model_config["vocabulary"])
-    model.load_state_dict(safetensors.torch.load(model_config["weights"]))
-    return model
+type Task[Result] = Callable[[Runner, Any], Result]
+"""Gets the runner, and what all the tasks of a batch share."""
 
 
-class NavigatorModule(TorchRLModule):
-    """The part that learns. The CNN and the answerer are frozen, and stay with the runners."""
+@dataclass(frozen=True)
+class Parcel:
+    """A dataset for the workers. Those on the sender's node open its folder, and the others unpack `archive`."""
 
-    navigator: Navigator
+    folder: Path
+    node: str
+    fingerprint: str
+    archive: ray.ObjectRef[bytes]
 
-    def setup(self) -> None:
-        self.navigator = model_from(self.model_config).navigator.train()
+    @staticmethod
+    def of(dataset: Dataset) -> Parcel:
+        houses = (house_path(dataset.folder, house.id) for house in dataset.description.houses)
+        with zipfile.ZipFile(content := io.BytesIO(), "w", strict_timestamps=False) as archive:
+            for path in (dataset.folder / "dataset.json", dataset.folder / "questions.jsonl", *houses):
+                archive.write(path, path.relative_to(dataset.folder))
+        return Parcel(dataset.folder, _node(), dataset.fingerprint, ray.put(content.getvalue()))
 
-    def _forward_train(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-        return self.navigator.replay(batch["tokens"], batch["route"], batch["moves"], batch["planned"])._asdict()
+    def open(self) -> Dataset:
+        folder = self.folder
+        if _node() != self.node:
+            folder = cache_folder() / "datasets" / self.fingerprint
+            with FileLock(folder.with_suffix(".lock")):
+                if not folder.exists():
+                    with output_folder(folder, "dataset") as draft:
+                        zipfile.ZipFile(io.BytesIO(ray.get(self.archive))).extractall(draft)
+        if (dataset := Dataset(folder)).fingerprint != self.fingerprint:
+            raise InputError(f"{folder}: a worker finds another fingerprint there; every node needs the same eqa")
+        return dataset
 
 
-class RolloutRunner(EnvRunner):
-    """Holds a vector env and a copy of the model, on one core."""
+@dataclass(frozen=True)
+class Failure:
+    """`refusal` is the message of an `InputError`, which trying again would not mend."""
+
+    traceback: str
+    refusal: str | None = None
+
+
+class Runner(EnvRunner):
+    """Works on one core, and on a GPU only if Ray has given it one."""
+
+    dataset: Dataset
 
     def __init__(self, *, config: Any, **kwargs: Any) -> None:
         super().__init__(config=config, **kwargs)
-        torch.set_num_threads(1)
-        self._seed, self._model = config.seed, model_from(config.rl_module_spec.model_config)
-        dataset, frame_size = config.env_config["dataset"], self._model.settings.frame_size
-        self._practice = Practice(dataset, frame_size, config.num_envs_per_env_runner, threads=1)
-        self.env = self._practice.env  # type: ignore[assignment]
+        self._parcel: Parcel | None = None
+        self._practice: tuple[Any, Practice] | None = None
+        self._shared = lru_cache(maxsize=1)(self._fetch)
+        self.has_gpu = bool(config.num_gpus_per_env_runner)
 
-    def sample(self, *, iteration: int = 0, share: float = 0.0, **kwargs: Any) -> Trajectories:
-        """One episode from each env, started in the last `share` of the expert's walk."""
-        agent = Pacman(self._model, temperature=1.0)
-        rng = iteration_rng(self._seed or 0, "reinforce", iteration, self.worker_index)
-        played = record(agent, self._practice.play(agent, share, rng))
-        for name in ("correct", "success"):
-            played[name] = played["alive"] & self._practice.env.simulator.state[name][:, None]
-        return played
+    def sample(self, *, task: Task[Any], parcel: Parcel, shared: list[ray.ObjectRef[Any]]) -> Any:  # type: ignore[override]
+        """Carry out a task. `shared` is in a list, or Ray would fetch it anew each time."""
+        try:
+            if parcel != self._parcel:
+                torch.set_num_threads(1)
+                self.stop()
+                self.dataset, self._parcel = parcel.open(), parcel
+            return task(self, self._shared(*shared))
+        except Exception as error:
+            return Failure(traceback.format_exc(), str(error) if isinstance(error, InputError) else None)
 
-    def set_state(self, state: Any) -> None:
-        """Take the learner's weights. RLlib sends them, or a reference to them, among other things."""
-        if modules := _fetched(state).get(COMPONENT_RL_MODULE):
-            weights = _fetched(modules)[DEFAULT_MODULE_ID]
-            self._model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, strict=False)
+    def practice(self, frame_size: tuple[int, int], envs: int) -> Practice:
+        if self._practice is None or self._practice[0] != (frame_size, envs):
+            self.stop()
+            self._practice = (frame_size, envs), Practice(self.dataset, frame_size, envs, self.backend("auto"))
+        return self._practice[1]
+
+    def backend(self, asked: str) -> str:
+        return "cpu" if asked == "auto" and not self.has_gpu else asked
 
     def get_spaces(self) -> dict[str, Any]:
-        route = spaces.Box(-np.inf, np.inf, (self._model.vision.route_size,))
+        """RLlib asks for these, and our module ignores them."""
+        route = spaces.Box(-np.inf, np.inf, (1,))
         return dict.fromkeys((INPUT_ENV_SPACES, DEFAULT_MODULE_ID), (route, spaces.Discrete(len(MOVES))))
+
+    def set_state(self, state: Any) -> None:
+        """RLlib offers the learner's weights, but they come with each task."""
 
     def assert_healthy(self) -> None:
         """A runner whose constructor returned is healthy."""
 
     def stop(self) -> None:
-        self._practice.env.close()
+        if self._practice:
+            self._practice[1].env.close()
+            self._practice = None
+
+    def _fetch(self, reference: ray.ObjectRef[Any]) -> Any:
+        shared = ray.get(reference)
+        if self.has_gpu and isinstance(model := shared.model if isinstance(shared, Pacman) else shared, Model):
+            model.cuda()
+        return shared
 
 
-def _fetched(value: Any) -> Any:
-    return ray.get(value) if isinstance(value, ray.ObjectRef) else value
+def _node() -> str:
+    return ray.get_runtime_context().get_node_id()

@@ -1,46 +1,56 @@
-"""A navigator's episodes as arrays. They hold the frozen CNN's features, not frames."""
+"""A navigator's episodes as arrays, cut into stretches. They hold the frozen CNN's features, not frames."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from eqa_agents.navigators import Memory, Navigator, Options, select
 from eqa_agents.pacman import Pacman
 from eqa_envs.rollout import Step
 
+STRETCH_STEPS = 32
+"""Gradients flow back this far. Short stretches waste little on padding, and give many updates for their steps."""
+
 Trajectories = dict[str, NDArray[Any]]
-"""`tokens` is (episodes, length). The others are (episodes, time, ...), and zero where `alive` is false."""
+"""A row for each stretch. `tokens`, `episode`, `first` and the memory before it (`planner`, `move`, `run`) have no
+time axis. The rest are (stretches, time, ...), and zero where `alive` is false."""
 
 
 def record(agent: Pacman, steps: Iterable[Step], *extras: str) -> Trajectories:
     """Play out a rollout of `agent`, keeping also the per-step attributes of it that `extras` names."""
-    rows, columns = [], list[Trajectories]()
-    for step in steps:
-        rows.append(step.rows)
-        own = {name: getattr(agent, name).cpu().numpy() for name in ("route", "planned", *extras)}
-        played: Trajectories = {
-            "moves": step.moves,
-            "rewards": step.rewards.astype(np.float32),
-            "alive": np.ones(len(step.rows), bool),
-        }
-        columns.append(own | played)
-    where = np.concatenate(rows), np.repeat(np.arange(len(rows)), [len(each) for each in rows])
-    recorded = {"tokens": agent.tokens.cpu().numpy()}
-    for name, first in columns[0].items():
-        recorded[name] = np.zeros((len(first), len(rows), *first.shape[1:]), first.dtype)
-        recorded[name][where] = np.concatenate([column[name] for column in columns])
-    return recorded
+    parts: list[Trajectories] = []
+    for time, step in enumerate(steps):
+        now = {name: getattr(agent, name).cpu().numpy() for name in ("route", "planned", *extras)}
+        now |= {"moves": step.moves, "rewards": step.rewards.astype(np.float32), "alive": np.ones(len(step.rows), bool)}
+        if not time % STRETCH_STEPS:
+            before = {name: getattr(agent.before, name).cpu().numpy() for name in ("planner", "move", "run")}
+            whose = {"tokens": agent.tokens[step.rows].cpu().numpy(), "episode": step.rows}
+            blank = {
+                name: np.zeros((len(each), STRETCH_STEPS, *each.shape[1:]), each.dtype) for name, each in now.items()
+            }
+            parts.append({**before, **whose, "first": np.full(len(step.rows), not time), **blank})
+        rows = np.searchsorted(parts[-1]["episode"], step.rows)
+        for name, array in now.items():
+            parts[-1][name][rows, time % STRETCH_STEPS] = array
+    return join(parts)
 
 
-def join(parts: Sequence[Mapping[str, NDArray[Any]]]) -> Trajectories:
-    """The episodes of several batches together, padded or cut to the longest of them."""
-    time = max(int(part["alive"].sum(axis=1).max()) for part in parts)
+def compact(played: Trajectories) -> Trajectories:
+    """With the features, which are nearly all of the bytes, in half precision."""
+    return {**played, "route": torch.as_tensor(played["route"]).half().numpy()}
 
-    def fitted(array: NDArray[Any]) -> NDArray[Any]:
-        missing = np.zeros((len(array), max(time - array.shape[1], 0), *array.shape[2:]), array.dtype)
-        return np.concatenate([array[:, :time], missing], axis=1)
 
-    return {
-        name: np.concatenate([p[name] if name == "tokens" else fitted(p[name]) for p in parts]) for name in parts[0]
-    }
+def join(parts: Sequence[Trajectories]) -> Trajectories:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def replay(navigator: Navigator, batch: Mapping[str, Tensor]) -> Options:
+    """The options at every step. A stretch goes on from the memory that was recorded, unless it is the first."""
+    fresh = navigator.begin(batch["tokens"])
+    planner = select(batch["first"], fresh.planner, batch["planner"])
+    memory = Memory(fresh.question, planner, batch["move"], batch["run"])
+    return navigator.replay(memory, batch["route"].float(), batch["moves"], batch["planned"])

@@ -101,8 +101,8 @@ class Dataset:
             raise InputError(f"question number {questions[episodes['limit'].argmin()]} has no {start!r} start")
         return episodes
 
-    def episodes_along(self, questions: Ints, actions_left: Ints, headings: Ints) -> NDArray[np.void]:
-        """Episodes that start on the expert's walk, some actions before its end: the steps of a curriculum."""
+    def episodes_along(self, questions: Ints, actions_left: Ints, turns: Ints) -> NDArray[np.void]:
+        """Episodes that start on the expert's walk, some actions before its end and some turns to its left."""
         episodes = self.episodes(questions, "anywhere")
         for episode, left in zip(episodes, actions_left.tolist(), strict=True):
             walk = self.summaries[episode["question"]].walk
@@ -110,7 +110,8 @@ class Dataset:
             turned = np.cumsum((moves == ord("L")).astype(int) - (moves == ord("R")))
             dx, dz = STEP_M * DIRECTIONS[(episode["heading"] + turned[moves == ord("F")]) % HEADINGS].sum(axis=0)
             episode["x"], episode["z"] = episode["x"] + dx, episode["z"] + dz
-        episodes["heading"] = headings
+            episode["heading"] += turned[-1:].sum()
+        episodes["heading"] = (episodes["heading"] + turns) % HEADINGS
         return episodes
 
     @cached_property

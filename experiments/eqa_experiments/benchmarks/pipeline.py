@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from eqa.questions.templates import V1_TYPES
 from eqa_envs.datasets.dataset import Dataset
-from eqa_experiments import evaluation, training
+from eqa_experiments import evaluation
 from eqa_experiments.commands import convert, dataset, houses
-from eqa_experiments.presets import PRESETS
+from eqa_experiments.training.loop import train
+from eqa_experiments.training.presets import PRESETS
 from eqa_experiments.video import write_video
 
 _HOUSES, _QUESTIONS, _VIDEOS = 150, 250, 4
@@ -50,7 +51,7 @@ def pipeline(scratch: Path, imported: Path | None) -> Iterator[Timing]:
         lambda: dataset.build(scratch / "small", scratch / "dataset", types=V1_TYPES).data["houses"].total(),
     )
     data, run = Dataset(scratch / "dataset"), scratch / "run"
-    for stage, report in training.train(data, run, PRESETS["demo"]).items():
+    for stage, report in train(data, run, PRESETS["demo"]).items():
         yield Timing(f"train: {stage}", int(report["steps"]), "steps", report["seconds"])
     start = time.perf_counter()
     plan = evaluation.Plan(split="val", limit=_QUESTIONS, videos=0)

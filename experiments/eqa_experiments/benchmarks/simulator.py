@@ -57,12 +57,11 @@ def corners(dataset: Dataset, scratch: Path, imported: Path | None) -> Iterator[
         f"256 envs in {min(houses, 256)} houses": replace(usual, envs=256, houses=256),
     }
     brief = replace(usual, start="t10", steps=20)
-    # A Dataset of its own each, so that they do not share a cache.
     yield {
         "the same houses": usual,
-        f"new houses, out of {houses}": replace(usual, dataset=Dataset(dataset.folder), houses=houses),
+        f"new houses, out of {houses}": replace(usual, houses=houses),
         "20-step episodes": brief,
-        f"20-step episodes, out of {houses}": replace(brief, dataset=Dataset(dataset.folder), houses=houses),
+        f"20-step episodes, out of {houses}": replace(brief, houses=houses),
     }
     group: Group = {
         "standard houses": _case(_made_by(standard_house), scratch / "plain"),

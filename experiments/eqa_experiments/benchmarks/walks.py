@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from unittest.mock import patch
 
 import gymnasium
@@ -26,6 +26,14 @@ _ENV = "eqa_envs:EmbodiedQA-v0"
 
 Walk = Callable[[], int]
 """Resets an env, walks it at random, and returns the env steps taken."""
+
+
+class Timed(Protocol):
+    @property
+    def threads(self) -> int: ...
+
+    @property
+    def open(self) -> Callable[[contextlib.ExitStack], Walk]: ...
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,7 @@ class Miniworld:
         return walk
 
 
-def measure(cases: Mapping[str, Case | Miniworld], seconds: float, rounds: int) -> dict[str, float]:
+def measure(cases: Mapping[str, Timed], seconds: float, rounds: int) -> dict[str, float]:
     """Median steps a second, each case on as many cores as it has threads.
 
     The cases take turns, so that a change in the machine's speed touches all. A first round is not counted.

@@ -14,7 +14,7 @@ from eqa_experiments.console import Result, at_least, complain, progress, table
 
 _HOUSES = 64
 
-Part = Literal["simulator", "corners", "gpu", "start", "pipeline"]
+Part = Literal["simulator", "corners", "gpu", "start", "pipeline", "sampling"]
 
 
 def bench(
@@ -32,7 +32,8 @@ def bench(
     Example: eqa bench --parts simulator corners --dataset standard
 
     Args:
-        parts: corners changes sizes, sensors and houses; gpu uses every core; pipeline is the demo's steps.
+        parts: corners changes sizes, sensors and houses; gpu uses every core; pipeline is the demo's steps;
+            sampling sets training's workers beside RLlib's stock runner.
         dataset: The houses to walk in. By default, the first 64 standard ones are made.
         imported: A file of houses to import, for corners and pipeline.
         seconds: The least time for one measurement of a walk.
@@ -52,6 +53,8 @@ def bench(
                 results[part] = _timings(part, pipeline.start_up(scratch))
             elif part == "pipeline":
                 results[part] = _timings(part, pipeline.pipeline(scratch, imported))
+            elif dataset and part == "sampling":
+                results[part] = _sampling(Dataset(dataset), seconds, rounds)
             elif dataset:
                 results[part] = _rates(part, _groups(part, Dataset(dataset), scratch, imported), seconds, rounds)
     return Result({part: each.data for part, each in results.items()}, [each.shown[0] for each in results.values()])
@@ -82,6 +85,16 @@ def _rates(title: str, groups: Iterable[simulator.Group], seconds: float, rounds
     key, heading = ("times_miniworld", "× Miniworld") if title == "simulator" else ("times_first", "× the first")
     rows = [(name, f"{r['steps_per_s']:,.0f}", f"{r[key]:.2f}" if key in r else "") for name, r in found.items()]
     return Result(found, [table(title, ("", "steps/s", heading), rows)])
+
+
+def _sampling(dataset: Dataset, seconds: float, rounds: int) -> Result:
+    # Imported here so that the other parts need not wait for Ray.
+    from eqa_experiments.benchmarks.sampling import sampling
+
+    rates, costs = sampling(dataset, seconds, rounds)
+    rows = [(f"{name}, steps/s", f"{rate:,.0f}") for name, rate in rates.items()]
+    rows += [(name, f"{cost:,.2f}") for name, cost in costs.items()]
+    return Result({"steps_per_s": rates, "iteration": costs}, [table("sampling", ("", ""), rows)])
 
 
 def _timings(title: str, timings: Iterable[pipeline.Timing]) -> Result:

@@ -1,6 +1,8 @@
 """`eqa eval` and `eqa film`."""
 
 import tempfile
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,7 @@ from eqa_envs.datasets.dataset import Dataset
 from eqa_experiments import evaluation
 from eqa_experiments.console import Result, at_least, table
 from eqa_experiments.report import summary_table
+from eqa_experiments.tracking import Tracker
 from eqa_experiments.video import write_video
 
 StartName = Literal["t10", "t30", "t50", "anywhere"]
@@ -29,6 +32,10 @@ def evaluate(
     backend: Literal["auto", "cpu", "gl"] = "auto",
     batch: int = 256,
     walks: Path | None = None,
+    workers: int = 0,
+    address: str | None = None,
+    gpus_per_worker: float = 0,
+    wandb: str | None = None,
 ) -> Result:
     """Score an agent from each start, and write metrics.json, episodes.csv, report.html and videos.
 
@@ -48,11 +55,19 @@ def evaluate(
         backend: The renderer.
         batch: The most episodes that the agent plays at once.
         walks: An earlier evaluation. The agent is led along its walks, and only answers.
+        workers: Play on this many Ray workers, with the same results. By default this process plays.
+        address: A Ray cluster for the workers, as host:port or auto.
+        gpus_per_worker: The share of a GPU that each worker gets.
+        wandb: Also send the tables and videos to this Weights & Biases project.
     """
-    at_least(0, videos=videos)
+    at_least(0, videos=videos, workers=workers)
     at_least(1, limit=limit, batch=batch)
     plan = evaluation.Plan(split, tuple(dict.fromkeys(starts)), types, limit, videos, backend, batch, walks)
+    plan = replace(plan, workers=workers, address=address, gpus_per_worker=gpus_per_worker)
     results, _ = evaluation.evaluate(agent, Dataset(dataset), out, plan)
+    with closing(Tracker(wandb)) as tracker:
+        tracker.start(out.resolve().name, out.resolve().parent, results.about.model_dump())
+        tracker.log_evaluation(results, out)
     return Result(results.metrics, [table(*summary_table(results)), f"Report: {out.resolve() / 'report.html'}"])
 
 

@@ -44,7 +44,7 @@ def test_anywhere_starts_are_far_and_out_of_sight(dataset):
 def test_near_starts_lie_on_the_experts_walk_and_face_any_way(dataset):
     numbers = np.array([n for n in dataset.select("all", "t30") if len(dataset.summaries[n].walk) >= 30])
     stored = dataset.episodes(numbers, "t30")
-    along = dataset.episodes_along(numbers, np.full(len(numbers), 30), stored["heading"])
+    along = dataset.episodes_along(numbers, np.full(len(numbers), 30), 0)
     assert np.allclose([along["x"], along["z"]], [stored["x"], stored["z"]], atol=1e-6)
     assert len(set(stored["heading"])) > 35
 

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from eqa import InputError
+from eqa.files import cache_folder
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.render.egl_devices import Device, preferred
 
@@ -126,8 +127,20 @@ def test_cpu_envs_run_in_forked_workers_and_in_threads(dataset):
 def test_a_damaged_cache_of_meshes_costs_only_time(dataset, tmp_path, monkeypatch):
     monkeypatch.setenv("EQA_CACHE", str(tmp_path))
     expected = first_frames(Dataset(dataset.folder), envs=8, backend="cpu")
-    cut, flipped, *_ = tmp_path.glob("scenes/*/*.zst")
+    cut, flipped, *_ = tmp_path.glob("scenes/*/*.scene")
     cut.write_bytes(cut.read_bytes()[:-9])
     flipped.write_bytes((data := flipped.read_bytes())[:5000] + bytes([data[5000] ^ 1]) + data[5001:])
     np.testing.assert_equal(first_frames(Dataset(dataset.folder), envs=8, backend="cpu"), expected)
     assert flipped.read_bytes() == data
+
+
+def test_an_env_writes_nothing_outside_the_cache_so_its_install_may_be_read_only(dataset):
+    watch = f"""
+import os, sys
+def watch(event, args):
+    writes = event == "os.mkdir" or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR))
+    if writes and not isinstance(args[0], int) and not os.fspath(args[0]).startswith({str(cache_folder())!r}):
+        print(args[0])
+sys.addaudithook(watch)"""
+    finished = in_new_process(dataset, "cpu", before=watch, PYTHONDONTWRITEBYTECODE="1")
+    assert finished.returncode == 0 and set(finished.stdout.split()) <= {os.devnull}

@@ -1,0 +1,1 @@
+"""Running the stages of training in a run folder."""
