@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import re
 import sys
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +24,9 @@ def load_plugin(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, SyntaxError) as error:
         raise InputError(f"{name}: cannot be imported ({error})") from error
+
+
+def lies_within(name: str, folder: Path) -> bool:
+    """Whether loading `name` from the current folder would run a file in `folder`. Nothing is run to find out."""
+    paths = (path.resolve() for path in accumulate(map(Path, name.partition(":")[0].split(".")), Path.joinpath))
+    return any(path.is_relative_to(folder.resolve()) and any(path.parent.glob(f"{path.name}*")) for path in paths)

@@ -17,7 +17,7 @@ from eqa_agents.trail import TRAIL_SIZE
 from eqa_agents.vision import FlatVision, Vision
 
 # Pixels that the CNN takes at once: on a CPU what stays in its cache, and on a GPU what fits its memory.
-_CHUNK_PIXELS = 1 << 18, 1 << 24
+_CHUNK_PIXELS = 1 << 17, 1 << 24
 
 
 class Model(nn.Module):

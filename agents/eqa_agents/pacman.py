@@ -56,6 +56,7 @@ class Pacman:
         self._answer_ids = translate(briefing.answers, model.vocabulary.answers)
         self._kept, self._trail, self._steps = KeptFrames(model, count), Trail(count), 0
         self._last_frames = np.zeros((count, height, width, 3), np.uint8)
+        self._routes = torch.zeros(count, model.vision.route_size, device=model.device)
 
     @torch.no_grad()
     def act(self, rows: Ints, observation: dict[str, NDArray[Any]]) -> Decision:
@@ -88,14 +89,19 @@ class Pacman:
         return np.where(self._answer_ids == UNKNOWN_ID, 0.0, chances[:, self._answer_ids])
 
     def _perceive(self, rows: Ints, frames: NDArray[np.uint8]) -> Tensor:
-        model = self.model
-        route = model.routes(frames, self._sought[rows])
+        """A frame that has not changed is not looked at again."""
+        unchanged = (frames == self._last_frames[rows]).reshape(len(rows), -1).all(axis=1) & (self._steps > 0)
+        if not unchanged.all():
+            self._see(rows[~unchanged], frames[~unchanged])
+        route = self._routes[rows]
+        if not self.model.settings.trail:
+            return route
+        trail = self._trail.features(rows, unchanged, route.cpu().numpy())
+        return torch.cat([route, torch.as_tensor(trail, device=route.device)], dim=1)
+
+    def _see(self, rows: Ints, frames: NDArray[np.uint8]) -> None:
+        model, self._last_frames[rows] = self.model, frames
+        route = self._routes[rows] = model.routes(frames, self._sought[rows])
         # The answerer hears the question even if the navigator does not.
         judged = route if model.settings.hears_question else model.routes(frames, self._asked[1][rows])
         self._kept.add(rows, frames, model.vision.worth(judged).cpu().numpy(), self._steps)
-        if not model.settings.trail:
-            return route
-        unchanged = (frames == self._last_frames[rows]).reshape(len(rows), -1).all(axis=1)
-        self._last_frames[rows] = frames
-        trail = self._trail.features(rows, unchanged, route.cpu().numpy())
-        return torch.cat([route, torch.as_tensor(trail, device=route.device)], dim=1)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from eqa.errors import InputError
 from eqa.files import Record, digest, read_json, validate_versioned
+from eqa.plugins import is_plugin_name, lies_within
 from eqa_agents.checkpoint import load_tree
 from eqa_agents.concepts import Lexicon
 from eqa_agents.model import Model
@@ -67,7 +68,10 @@ def read_weights(folder: Path, run: Run) -> Weights:
 def load_model(folder: Path | str) -> Model:
     """A run's model, on the CPU."""
     run = read_run(folder := Path(folder))
-    model, weights = Model(run.settings.model, run.vocabulary), read_weights(folder, run)
+    weights, name = read_weights(folder, run), run.settings.model.navigator
+    if is_plugin_name(name) and lies_within(name, folder):
+        raise InputError(f"{folder}: names the navigator {name} inside itself; if you trust that code, move it out")
+    model = Model(run.settings.model, run.vocabulary)
     untrained = [part for part in dict.fromkeys(PART_OF.values()) if part not in weights.trained]
     if untrained and weights.unfinished:
         raise InputError(

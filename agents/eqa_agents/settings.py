@@ -106,4 +106,4 @@ class Resources(Record):
     """For each of the remote `learners`. The main process uses CUDA whenever it has it."""
     save_every_s: float = Field(default=60, ge=0)
     patience_s: PositiveFloat = 300
-    """How long to wait when no worker is alive."""
+    """How long to wait for a worker to be alive, or to finish a task."""

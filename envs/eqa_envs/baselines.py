@@ -1,4 +1,4 @@
-"""Agents that need no training: three ways of not looking, and the expert."""
+"""Agents that need no training: ways of not looking, and the expert."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from eqa.questions.guessers import CountingGuesser, wording_keys
 from eqa_envs.datasets.dataset import Dataset
-from eqa_envs.navigation.motion import FORWARD, STOP
+from eqa_envs.navigation.motion import FORWARD, HEADINGS, LEFT, STOP
 from eqa_envs.protocol import Briefing, Decision
 from eqa_envs.randomness import uniform
 from eqa_envs.simulator import Ints
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
 
-GUESSERS = {"random": None, "forward": FORWARD, "stop": STOP, "blind": STOP}
-"""The move that each guesser always makes; None is any but a stop, at random."""
+GUESSERS = {"random": None, "forward": FORWARD, "spin": LEFT, "stop": STOP, "blind": STOP}
+"""The move that each guesser always makes; None is any but a stop, at random. One that turns stops after a circle."""
 
 
 class Guesser:
@@ -38,7 +38,7 @@ class Guesser:
         self._steps += 1
         if self._move is None:
             return Decision((uniform(self._briefing.seeds[rows], self._steps) * STOP).astype(np.int64))
-        return Decision(np.full(len(rows), self._move))
+        return Decision(np.full(len(rows), STOP if self._move == LEFT and self._steps == HEADINGS else self._move))
 
     def answer(self, rows: Ints) -> NDArray[np.float64]:
         questions, answers = self._briefing.questions, self._briefing.answers

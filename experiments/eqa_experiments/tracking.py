@@ -28,7 +28,7 @@ class Tracker:
     def start(self, name: str, folder: Path, config: Mapping[str, Any]) -> None:
         """Each start is a run of wandb's, in a group of that name. Its files go in `folder`."""
         if self._project:
-            with self._guarded():
+            with self.guarded():
                 self._wandb = importlib.import_module("wandb")
                 quiet = self._wandb.Settings(init_timeout=_CONNECT_S, login_timeout=_CONNECT_S, console="off")
                 self._run = self._wandb.init(
@@ -37,14 +37,14 @@ class Tracker:
 
     def log(self, stage: str, report: Mapping[str, float]) -> None:
         if self.active:
-            with self._guarded():
+            with self.guarded():
                 self._run.define_metric(f"{stage}/*", step_metric=f"{stage}/steps")
                 self._run.log({f"{stage}/{name}": value for name, value in report.items()})
 
     def log_evaluation(self, results: Results, folder: Path) -> None:
         """A table of metrics, a table of episodes, and the videos in the evaluation's `folder`."""
         if self.active:
-            with self._guarded():
+            with self.guarded():
                 names, table = list(next(iter(results)).scores), self._wandb.Table
                 means = [[start, *(each.get(name) for name in names)] for start, each in results.metrics.items()]
                 episodes = [[*(getattr(o, name) for name in _COLUMNS), *o.scores.values()] for o in results]
@@ -59,12 +59,12 @@ class Tracker:
 
     def close(self) -> None:
         if self.active:
-            with self._guarded():
+            with self.guarded():
                 self._run.finish()
             self._run = None
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def guarded(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:

@@ -72,3 +72,8 @@ def test_what_cannot_be_compared_is_refused(eqa, evaluate, house_files, tmp_path
     assert "was made on the dataset" in evaluate("stop", "c", "--walks", "b", fails=True)
     Path("a/walks.jsonl").write_text(json.dumps(walks("a")[0]))
     assert "has 1 episodes" in eqa("compare", "a", "--out", "c", fails=True)
+
+
+def test_spin_sees_every_heading_and_goes_nowhere(evaluate):
+    assert evaluate("spin", "spin")["t10"]["d_delta"] == 0
+    assert {walk["moves"] for walk in walks("spin")} == {"L" * 39 + "S"}

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 import ray
-from ray.exceptions import ActorUnavailableError, RayActorError, RayError
+from ray.exceptions import RayActorError, RayError
 from ray.rllib.algorithms import AlgorithmConfig
 
 from eqa.compiled import usable_cores
@@ -69,6 +69,14 @@ class Crew:
         for _, played in self._as_completed(tasks, agent):
             yield from played
 
+    def await_room(self, cpus: int, gpus: float) -> None:
+        """RLlib would wait for its learners' places for ever."""
+        deadline = time.monotonic() + self.resources.patience_s
+        while (free := ray.available_resources()).get("CPU", 0) < cpus or free.get("GPU", 0) < gpus:
+            if time.monotonic() > deadline:
+                raise Fault(f"the learners need {cpus} CPUs and {gpus:g} GPUs, and the cluster has only {free} free")
+            time.sleep(_POLL_S)
+
     def dismiss(self) -> None:
         for runner in self.runners:
             ray.kill(runner)
@@ -76,34 +84,41 @@ class Crew:
     def _as_completed[Result](self, tasks: Sequence[Task[Result]], shared: Any) -> Iterator[tuple[int, Result]]:
         # A call that was abandoned may have left tasks behind. They count as roll calls.
         self._awaited = {reference: (runner, None) for reference, (runner, _) in self._awaited.items()}
-        waiting, left, failures = deque(range(len(tasks))), len(tasks), Counter[int]()
-        reference, busy_at = _put(shared), time.monotonic()
+        waiting, left, failures = deque(range(len(tasks))), set(range(len(tasks))), Counter[int]()
+        reference, heard_at = _put(shared), time.monotonic()
         while left:
             while waiting and self._idle:
                 runner, number = self._idle.popleft(), waiting.popleft()
                 call = runner.sample.remote(task=tasks[number], parcel=self._parcel, shared=[reference])
-                self._awaited[call] = runner, number
-            if len(waiting) < left:
-                busy_at = time.monotonic()
-            elif time.monotonic() - busy_at > self.resources.patience_s:
-                raise Fault(
-                    f"no worker has been alive for {self.resources.patience_s:g} s; each needs eqa, a CPU and "
-                    f"{self.resources.gpus_per_worker:g} GPUs, and the cluster has {ray.cluster_resources()}"
-                )
-            for number, result in self._collect():
-                if not isinstance(result, Failure):
-                    left -= 1
-                    yield number, result
-                    continue
+                self._awaited[call], heard_at = (runner, number), time.monotonic()
+            if time.monotonic() - heard_at > self.resources.patience_s:
+                waiting.extend(self._overdue(left.difference(waiting)))
+                heard_at = time.monotonic()
+            number, result = self._collect()
+            if number is None or number not in left:
+                continue
+            heard_at = time.monotonic()
+            if isinstance(result, Failure):
                 failures[number] += 1
-                if result.refusal:
-                    raise InputError(result.refusal)
-                if failures[number] == _ATTEMPTS:
-                    raise Fault(f"a task failed {_ATTEMPTS} times. The last worker said:\n{result.traceback}")
-                logger.warning("a worker failed, and its task is dealt again: %s", result.traceback.splitlines()[-1])
+                _weigh(result, failures[number])
                 waiting.append(number)
+            else:
+                left.remove(number)
+                waiting = deque(each for each in waiting if each != number)
+                yield number, result
 
-    def _collect(self) -> list[tuple[int, Any]]:
+    def _overdue(self, running: set[int]) -> list[int]:
+        """Tasks to deal again. Their workers may be stuck or only slow, and either's result will do."""
+        wait_s = self.resources.patience_s
+        if not any(number is not None for _, number in self._awaited.values()):
+            raise Fault(
+                f"no worker has been alive for {wait_s:g} s; each needs eqa, a CPU and "
+                f"{self.resources.gpus_per_worker:g} GPUs, and the cluster has {ray.cluster_resources()}"
+            )
+        logger.warning("no worker has finished a task for %g s", wait_s)
+        return sorted(running)[: len(self._idle)]
+
+    def _collect(self) -> tuple[int | None, Any]:
         """Wait a little for a task to end, and call the roll of the runners that are absent."""
         self._awaited |= {runner.assert_healthy.remote(): (runner, None) for runner in self._absent}
         self._absent.clear()
@@ -115,13 +130,13 @@ class Crew:
             except RayError as error:
                 if isinstance(error, RayActorError) and error.actor_init_failed:
                     raise Fault(f"a worker could not start:\n{error}") from error
-                self._absent.append(runner)
+                # Those that were idle may have died with the same node.
+                self._absent += [runner, *(self._idle if number is not None else ())]
+                self._idle = deque(each for each in self._idle if each not in self._absent)
                 result = Failure(str(error).strip())
-                if isinstance(error, ActorUnavailableError) and number is None:
-                    time.sleep(_POLL_S / 50)
-            if number is not None:
-                return [(number, result)]
-        return []
+                time.sleep(_POLL_S / 50)
+            return number, result
+        return None, None
 
 
 @contextmanager
@@ -130,8 +145,11 @@ def hire(dataset: Dataset, workers: int, resources: Resources = Resources(), lea
     private = not resources.address and not ray.is_initialized()
     runners = min(workers, usable_cores()) if private else workers
     with joined_ray(resources.address) if resources.address else local_ray(runners + learners):
-        if private and (gpus := runners * resources.gpus_per_worker) > ray.cluster_resources().get("GPU", 0):
-            raise InputError(f"the workers need {gpus:g} GPUs, and this machine has fewer; lower gpus_per_worker")
+        has, gpus = ray.cluster_resources(), runners * resources.gpus_per_worker + learners * resources.gpus_per_learner
+        if private and gpus > has.get("GPU", 0):
+            raise InputError(f"workers and learners need {gpus:g} GPUs, and this machine has {has.get('GPU', 0):g}")
+        if learners:
+            runners = min(runners, max(int(has.get("CPU", 0)) - learners, 1))
         crew = Crew(dataset, runners, resources)
         try:
             yield crew
@@ -139,15 +157,27 @@ def hire(dataset: Dataset, workers: int, resources: Resources = Resources(), lea
             crew.dismiss()
 
 
+def send_code_of(*things: object) -> None:
+    """Other nodes may lack the module of a user's agent or navigator, so Ray is to send its code along."""
+    for module in {type(thing).__module__ for thing in things}:
+        if not module.startswith(("eqa_", "builtins", "__main__")) and module in sys.modules:
+            ray.cloudpickle.register_pickle_by_value(sys.modules[module])
+
+
+def _weigh(failure: Failure, attempts: int) -> None:
+    if failure.refusal:
+        raise InputError(failure.refusal)
+    if attempts == _ATTEMPTS:
+        raise Fault(f"a task failed {_ATTEMPTS} times. The last worker said:\n{failure.traceback}")
+    logger.warning("a worker failed, and its task is dealt again: %s", failure.traceback.splitlines()[-1])
+
+
 def _put(shared: Any) -> Any:
-    """Workers may have no GPU, and may lack the module of a user's agent or navigator, so its code goes along."""
+    """Workers may have no GPU."""
     model = shared.model if isinstance(shared, Pacman) else shared
+    send_code_of(shared, getattr(model, "navigator", None))
     if isinstance(model, Model) and model.device.type != "cpu":
-        on_cpu = copy.deepcopy(model).cpu()
-        shared = Pacman(on_cpu) if isinstance(shared, Pacman) else on_cpu
-    module = type(model.navigator if isinstance(model, Model) else shared).__module__
-    if not module.startswith(("eqa_", "builtins", "__main__")) and module in sys.modules:
-        ray.cloudpickle.register_pickle_by_value(sys.modules[module])
+        shared = copy.deepcopy(shared, {id(model): copy.deepcopy(model).cpu()})
     try:
         return ray.put(shared)
     except TypeError as error:

@@ -123,4 +123,4 @@ class _Pupil(Pacman):
 
     def answer(self, rows: Ints) -> Any:
         """Answers teach the navigator nothing here, so the CNN is spared them."""
-        return [""] * len(rows)
+        return np.zeros((len(rows), len(self._answer_ids)))

@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from eqa_agents.learning.cluster import Contained
-from eqa_agents.learning.crew import Crew
+from eqa_agents.learning.crew import Crew, send_code_of
 from eqa_agents.learning.descent import check_finite
 from eqa_agents.learning.returns import Baseline, attempt
 from eqa_agents.learning.runner import Runner
@@ -91,6 +91,9 @@ class Reinforce(Contained):
         self._model, self._settings, self._crew = model, settings, crew
         self._course, self._baseline = _Course(settings.first_share), Baseline()
         gpus = crew.resources.gpus_per_learner if settings.learners else int(model.device.type == "cuda")
+        if settings.learners:
+            send_code_of(model.navigator)
+            crew.await_room(settings.learners, settings.learners * gpus)
         config = ReinforceConfig(type(self))
         config.env_runners(env_runner_cls=Runner, num_env_runners=0)
         config.learners(num_learners=settings.learners, num_gpus_per_learner=gpus, num_cpus_per_learner=1)

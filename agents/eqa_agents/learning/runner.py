@@ -4,6 +4,7 @@ RLlib's stock runner spends more on episode objects and connectors than our env 
 keeps nothing that matters, since each task brings all it needs. So any runner can take any task, even a new one.
 """
 
+import copy
 import io
 import traceback
 import zipfile
@@ -121,7 +122,8 @@ class Runner(EnvRunner):
             self._practice = None
 
     def _fetch(self, reference: ray.ObjectRef[Any]) -> Any:
-        shared = ray.get(reference)
+        # Ray's own arrays are read-only.
+        shared = copy.deepcopy(ray.get(reference))
         if self.has_gpu and isinstance(model := shared.model if isinstance(shared, Pacman) else shared, Model):
             model.cuda()
         return shared

@@ -1,7 +1,8 @@
 """Timing our workers beside RLlib's stock env runner, and beside the env and model alone.
 
 All get the `demo` preset's networks, untrained and without the trail, which a stock module has nowhere to keep.
-The planner is biased against stopping, so that episodes last some 60 steps, as a trained agent's do.
+The planner is biased against stopping, so that episodes last some 30 steps. The answerer is left out, since a stock
+module has no call at the end of an episode; one more case shows what it costs.
 """
 
 import pickle
@@ -20,17 +21,22 @@ import torch
 from eqa_agents.learning.crew import Crew, hire
 from eqa_agents.learning.reinforce import Reinforce
 from eqa_agents.learning.returns import attempt
+from eqa_agents.learning.runner import Runner
+from eqa_agents.learning.stage import iteration_rng
+from eqa_agents.learning.trajectories import compact, record
 from eqa_agents.model import Model
 from eqa_agents.pacman import Pacman
+from eqa_agents.settings import TrainSettings
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.navigation.motion import STOP
 from eqa_envs.protocol import Briefing
+from eqa_envs.simulator import Ints
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
 from eqa_experiments.benchmarks.stock_runner import stock_runner
 from eqa_experiments.benchmarks.walks import Walk, measure
 from eqa_experiments.training.presets import PRESETS
 
-_ENVS, _STEPS, _SHARE, _ITERATIONS = 256, 40, 0.4, 3
+_ENVS, _STEPS, _SHARE, _ITERATIONS = 256, 32, 0.4, 2
 _STOP_BIAS = -2.2
 _DEMO = PRESETS["demo"]
 SETTINGS = _DEMO.model_copy(
@@ -63,8 +69,9 @@ def sampling(dataset: Dataset, seconds: float, rounds: int) -> tuple[dict[str, f
         cases = {
             "env and model alone": _Sampler(partial(_alone, model, env)),
             "RLlib's stock runner": _Sampler(lambda stack: stock_runner(model, env, _ENVS, _STEPS, stack)),
-            "one runner": _Sampler(lambda _: _on_runners(crew, model, 1)),
-            "two runners": _Sampler(lambda _: _on_runners(crew, model, 2), threads=2),
+            "one runner": _Sampler(lambda _: _on_runners(crew, model, 1, _walks)),
+            "two runners": _Sampler(lambda _: _on_runners(crew, model, 2, _walks), threads=2),
+            "one runner, with answers and returns": _Sampler(lambda _: _on_runners(crew, model, 1, attempt)),
         }
         return measure(cases, seconds, rounds), _costs(crew, model)
 
@@ -88,11 +95,22 @@ def _alone(model: Model, settings: dict[str, Any], stack: ExitStack) -> Walk:
     return walk
 
 
-def _on_runners(crew: Crew, model: Model, runners: int) -> Walk:
+class _Silent(Pacman):
+    def answer(self, rows: Ints) -> Any:
+        return np.zeros((len(rows), len(self._answer_ids)))
+
+
+def _walks(settings: TrainSettings, iteration: int, number: int, share: float, runner: Runner, model: Model) -> Any:
+    agent, practice = _Silent(model), runner.practice(model.settings.frame_size, _ENVS)
+    steps = practice.play(agent, share, settings.spare_steps, iteration_rng(0, "bench", iteration, number))
+    return compact(record(agent, steps)), None
+
+
+def _on_runners(crew: Crew, model: Model, runners: int, task: Callable[..., Any]) -> Walk:
     iterations = count()
 
     def walk() -> int:
-        tasks = [partial(attempt, SETTINGS, next(iterations), 1, _SHARE) for _ in range(runners)]
+        tasks = [partial(task, SETTINGS, next(iterations), 1, _SHARE) for _ in range(runners)]
         return sum(int(played["alive"].sum()) for played, _ in crew.map(tasks, model))
 
     return walk

@@ -3,12 +3,12 @@
 from contextlib import ExitStack
 from typing import Any
 
-import numpy as np
 import torch
 
 import eqa_agents.learning  # noqa: F401  (before Ray, which it keeps from starting by itself)
 
 # isort: split
+import ray
 from ray.rllib.algorithms import AlgorithmConfig
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.columns import Columns
@@ -56,11 +56,12 @@ class _Module(TorchRLModule):
 
 
 def stock_runner(model: Model, env: dict[str, Any], envs: int, steps: int, stack: ExitStack) -> Walk:
-    """It runs in this process, so it is spared sending its frames anywhere."""
+    """A remote one on one thread, like ours. Ray must be running."""
     config: AlgorithmConfig = PPOConfig()
     config.environment("eqa_envs:EmbodiedQA-v0", env_config=env)
     config.env_runners(num_envs_per_env_runner=envs, gym_env_vectorize_mode="vector_entry_point")
     config.rl_module(rl_module_spec=RLModuleSpec(_Module, model_config={"model": model, "max_seq_len": steps}))
-    runner = SingleAgentEnvRunner(config=config)
-    stack.callback(runner.stop)
-    return lambda: int(np.sum([len(episode) for episode in runner.sample(num_timesteps=envs * steps)]))
+    runner: Any = ray.remote(num_cpus=0)(SingleAgentEnvRunner).remote(config=config, worker_index=1)
+    stack.callback(ray.kill, runner)
+    ray.get(runner.apply.remote(lambda _: torch.set_num_threads(1)))
+    return lambda: sum(map(len, ray.get(runner.sample.remote(num_timesteps=envs * steps))))

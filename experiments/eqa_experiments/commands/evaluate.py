@@ -44,7 +44,7 @@ def evaluate(
     Example: eqa eval run dataset --out eval --starts t10 anywhere --videos 8
 
     Args:
-        agent: A run folder; random, forward, stop, blind or expert; or module:Class for your own.
+        agent: A run folder; random, forward, spin, stop, blind or expert; or module:Class for your own.
         dataset: A dataset folder.
         out: The folder to write.
         split: The houses to play in. Make choices on val, and only report test.

@@ -56,8 +56,8 @@ def train(
     data = Dataset(dataset)
     with closing(Tracker(wandb)) as tracker:
         reports = loop.train(data, out, settings, resources, stages, weights, tracker)
-        if tracker.active and {"imitation", "reinforce"} & reports.keys() and len(data.select("val", "t10")):
-            with tempfile.TemporaryDirectory() as scratch:
+        if tracker.active and {"imitation", "reinforce"} & reports.keys():
+            with tempfile.TemporaryDirectory() as scratch, tracker.guarded():
                 plan = evaluation.Plan("val", settings.val_starts, limit=settings.val_questions)
                 results, _ = evaluation.evaluate(str(out), data, folder := Path(scratch, "val"), plan)
                 tracker.log_evaluation(results, folder)

@@ -57,8 +57,9 @@ class RunFolder:
 
     def log(self, line: dict[str, Any]) -> int:
         """Append to the log, and return its length."""
-        self._log.write(json.dumps(line).encode() + b"\n")
-        self._log.flush()
+        data = json.dumps(line).encode() + b"\n"
+        while data:  # A disk that fills up takes a part, and refuses only the rest.
+            data = data[self._log.write(data) :]
         return self._log.tell()
 
     def keep(self, progress: Progress, urgently: bool = False) -> None:

@@ -87,6 +87,8 @@ def _run_stage(name: StageName, job: Job, at: Progress, folder: RunFolder, track
         stack.callback(folder.save)
         if at.state is not None:
             stage.restore(at.state)
+        elif can_validate and PART_OF[name] in at.trained:
+            at = replace(at, best=at.model, best_score=stage.validate()["score"])
         advance(at.spent)
         while at.spent < budget.steps:
             report = stage.iterate(at.iteration, at.spent)

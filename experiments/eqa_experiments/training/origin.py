@@ -70,7 +70,9 @@ def check_same(out: Path, stored: Run, dataset: Dataset, settings: TrainSettings
     elif changes := differences(stored.settings.model_dump(), settings.model_dump()):
         other = f"other settings ({changes})"
     elif donor and donor.digest != stored.started_from:
-        other = f"other first weights than those of {donor.folder}"
+        raise InputError(
+            f"{out}: had other first weights than {donor.folder} has; leave --weights out to go on with it"
+        )
     else:
         return
     raise InputError(f"{out}: holds a run with {other}; choose another --out")

@@ -1,6 +1,7 @@
 import os
 import socket
 import threading
+import time
 from functools import partial
 
 import pytest
@@ -73,6 +74,18 @@ class TestOneCrew:
         with pytest.raises(Fault, match=r"(?s)in broken.*KeyError: 'missing'"):
             crew.map([broken] * 3, None)
         assert crew.map([lambda runner, shared: shared] * 3, 7) == [7] * 3
+
+    def test_a_stuck_workers_task_goes_to_another(self, crew, tmp_path, monkeypatch):
+        def stuck_once(runner, folder):
+            if not (folder / "stuck").exists():
+                (folder / "stuck").touch()
+                while not (folder / "released").exists():
+                    time.sleep(0.1)
+            return "done"
+
+        monkeypatch.setattr(crew, "resources", Resources(patience_s=1))
+        assert crew.map([stuck_once], tmp_path) == ["done"]
+        (tmp_path / "released").touch()
 
     def test_what_cannot_be_sent_is_refused(self, crew):
         with pytest.raises(InputError, match="cannot be sent"):

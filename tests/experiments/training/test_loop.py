@@ -21,6 +21,7 @@ from PIL import Image
 from builders import TINY, tiny_with
 from eqa import InputError
 from eqa.errors import Fault
+from eqa_agents.checkpoint import save_tree
 from eqa_agents.learning.pretrain import Pretraining
 from eqa_agents.run import WEIGHTS, load_model, read_run, read_weights
 from eqa_agents.settings import Resources
@@ -119,6 +120,13 @@ def test_a_stage_ends_with_the_weights_that_did_best_on_val(dataset, tmp_path, m
     assert weights(tmp_path)["vision.depth.bias"] == biases[1] != biases[3]
 
 
+def test_trained_weights_are_kept_unless_they_are_beaten(whole, dataset, tmp_path, monkeypatch):
+    scores = iter([1.0, 0.5])
+    monkeypatch.setattr(Pretraining, "validate", lambda stage: {"score": next(scores)})
+    train(dataset, tmp_path, stages=["pretrain"], weights=whole)
+    assert weights(tmp_path) == weights(whole)
+
+
 @pytest.mark.parametrize("fault", ["nan", "full disk"])
 def test_a_fault_stops_the_run_with_its_last_good_checkpoint(whole, dataset, tmp_path, monkeypatch, fault):
     def full(descriptor):
@@ -162,6 +170,18 @@ def test_a_damaged_or_foreign_file_is_refused_by_name(whole, dataset, tmp_path, 
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         train(dataset, path.parent) if name == CHECKPOINT else load_model(path.parent)
     assert {each: each.read_bytes() for each in path.parent.iterdir()} == before and not Path("executed").exists()
+
+
+def test_code_in_a_run_folder_is_not_run(whole, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    theirs, run = shutil.copytree(whole, Path("theirs")), json.loads((whole / "run.json").read_text())
+    run["settings"]["model"]["navigator"] = "theirs.net:Net"
+    (theirs / "run.json").write_text(json.dumps(run))
+    (theirs / "net.py").write_text("open('executed', 'w')")
+    save_tree(theirs / WEIGHTS, vars(read_weights(whole, read_run(whole))), read_run(theirs).key)
+    with pytest.raises(InputError, match="inside itself"):
+        load_model(theirs)
+    assert not Path("executed").exists()
 
 
 def test_another_run_or_process_is_refused_with_the_difference(whole, dataset, sample):
