@@ -4,7 +4,6 @@ import importlib
 import pkgutil
 import re
 import sys
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -28,5 +27,6 @@ def load_plugin(name: str) -> Any:
 
 def lies_within(name: str, folder: Path) -> bool:
     """Whether loading `name` from the current folder would run a file in `folder`. Nothing is run to find out."""
-    paths = (path.resolve() for path in accumulate(map(Path, name.partition(":")[0].split(".")), Path.joinpath))
+    parts = name.partition(":")[0].split(".")
+    paths = (Path(*parts[: count + 1]).resolve() for count in range(len(parts)))
     return any(path.is_relative_to(folder.resolve()) and any(path.parent.glob(f"{path.name}*")) for path in paths)

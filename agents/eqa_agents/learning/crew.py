@@ -88,9 +88,9 @@ class Crew:
         reference, heard_at = _put(shared), time.monotonic()
         while left:
             while waiting and self._idle:
-                runner, number = self._idle.popleft(), waiting.popleft()
-                call = runner.sample.remote(task=tasks[number], parcel=self._parcel, shared=[reference])
-                self._awaited[call], heard_at = (runner, number), time.monotonic()
+                runner, dealt = self._idle.popleft(), waiting.popleft()
+                call = runner.sample.remote(task=tasks[dealt], parcel=self._parcel, shared=[reference])
+                self._awaited[call], heard_at = (runner, dealt), time.monotonic()
             if time.monotonic() - heard_at > self.resources.patience_s:
                 waiting.extend(self._overdue(left.difference(waiting)))
                 heard_at = time.monotonic()

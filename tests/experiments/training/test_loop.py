@@ -76,6 +76,7 @@ def test_a_run_records_what_made_it_and_draws_its_curves(whole, dataset):
 
 
 def test_signals_save_first_and_the_run_goes_on_to_the_same_weights(whole, dataset, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
     for stage, number in zip(STAGES, (signal.SIGTERM, signal.SIGINT, signal.SIGTERM), strict=True):
         with pytest.raises(KeyboardInterrupt):
             train(dataset, tmp_path, tracker=After(stage, 40, lambda number=number: signal.raise_signal(number)))
