@@ -40,7 +40,7 @@ PRESETS = {
         ),
         pretrain=StageSettings(steps=700_000, envs=1024, learning_rate=6e-3, checks=10),
         answerer=StageSettings(steps=120_000, envs=512, learning_rate=4e-3, reuse=3),
-        imitation=StageSettings(steps=600_000, envs=64, batch=32, learning_rate=2e-3, reuse=6, checks=2),
+        imitation=StageSettings(steps=500_000, envs=64, batch=32, learning_rate=2e-3, reuse=6, checks=2),
         reinforce=StageSettings(steps=120_000, envs=64, learning_rate=1e-4, checks=1),
         spare_steps=100,
         explores=True,
