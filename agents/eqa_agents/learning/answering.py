@@ -1,7 +1,5 @@
 """Stage 2: the answerer learns from frames at the ends of the expert's walks, through the frozen CNN."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,8 +7,9 @@ from torch.nn import functional
 
 from eqa.questions.vocabulary import translate
 from eqa_agents.learning.descent import Descent
-from eqa_agents.learning.stage import Job, Report, Stage, iteration_rng
-from eqa_agents.learning.views import QuestionPool, Views
+from eqa_agents.learning.stage import Job, Report, iteration_rng
+from eqa_agents.learning.viewing import Viewing
+from eqa_agents.learning.views import QuestionPool
 from eqa_envs.state import TARGET
 
 # The learner's own views will be less well aimed than the expert's. Evidence in several places is seen along the way.
@@ -18,15 +17,13 @@ _TARGET_ACTIONS, _TOUR_ACTIONS, _STRAY_TURNS = 10, 50, 2
 _PER_HOUSE = 8
 
 
-class Answering(Stage):
+class Answering(Viewing):
     """The reported accuracy is on each iteration's questions, before learning from them."""
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self._stage, self._pool = job.settings.answerer, QuestionPool(job.dataset, "train")
-        self._descent = Descent(self.model.answerer, self._stage.learning_rate, weight_decay=0.1)
-        self._frames = self._stage.envs * job.settings.model.answer_frames
-        self._views = Views(job.dataset, self.model.vocabulary, job.settings.model.frame_size, self._frames)
+        stage = job.settings.answerer
+        self._frames = stage.envs * job.settings.model.answer_frames
+        super().__init__(job, stage, Descent(job.model.answerer, stage.learning_rate, weight_decay=0.1), self._frames)
 
     def iterate(self, iteration: int, spent: int) -> Report:
         stage, rng = self._stage, iteration_rng(self.job.settings.seed, "answerer", iteration)
@@ -34,7 +31,7 @@ class Answering(Stage):
         report = self._measure(*examples)
         self.model.answerer.train()
         for _ in range(stage.reuse):
-            for batch in np.array_split(rng.permutation(stage.envs), max(stage.envs // stage.batch, 1)):
+            for batch in self._batches(rng):
                 with self.model.mixed_precision():
                     loss = functional.cross_entropy(self.model.answerer(tokens[batch], looks[batch]), truth[batch])
                 self._descent.step(loss, spent / stage.steps)
@@ -44,15 +41,6 @@ class Answering(Stage):
     def validate(self) -> Report:
         report = self._measure(*self._examples(QuestionPool(self.job.dataset, "val"), np.random.default_rng(0)))
         return {"score": -report["loss"], **report}
-
-    def state(self) -> dict[str, Any]:
-        return self._descent.state()
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._descent.restore(state)
-
-    def close(self) -> None:
-        self._views.close()
 
     def _examples(self, pool: QuestionPool, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """Tokens, looks and answers."""

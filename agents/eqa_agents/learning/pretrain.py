@@ -1,6 +1,6 @@
 """Stage 1: the CNN learns to predict a frame's colours and depth, and the class, colour and room of what it shows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,8 +9,9 @@ from torch.nn import functional
 
 from eqa.questions.vocabulary import UNKNOWN_ID
 from eqa_agents.learning.descent import Descent
-from eqa_agents.learning.stage import Job, Report, Stage, iteration_rng
-from eqa_agents.learning.views import QuestionPool, Views
+from eqa_agents.learning.stage import Job, Report, iteration_rng
+from eqa_agents.learning.viewing import Viewing
+from eqa_agents.learning.views import QuestionPool
 from eqa_agents.vision import CELL_PX
 from eqa_envs.navigation.motion import HEADINGS
 
@@ -31,20 +32,18 @@ class _Frames(NamedTuple):
     of_objects: Tensor  # (n, pixels)
 
 
-class Pretraining(Stage):
+class Pretraining(Viewing):
     """Each frame is used once."""
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self._stage, self._pool = job.settings.pretrain, QuestionPool(job.dataset, "train")
-        self._descent = Descent(self.model.vision, self._stage.learning_rate)
-        self._views = Views(job.dataset, self.model.vocabulary, job.settings.model.frame_size, self._stage.envs)
+        stage = job.settings.pretrain
+        super().__init__(job, stage, Descent(job.model.vision, stage.learning_rate), stage.envs)
 
     def iterate(self, iteration: int, spent: int) -> Report:
         rng = iteration_rng(self.job.settings.seed, "pretrain", iteration)
         frames = self._frames(self._pool, rng)
         self.model.vision.train()
-        for batch in np.array_split(rng.permutation(self._stage.envs), max(self._stage.envs // self._stage.batch, 1)):
+        for batch in self._batches(rng):
             loss, report = self._loss(_Frames(*(each[batch] for each in frames)))
             self._descent.step(loss, spent / self._stage.steps)
             spent += len(batch)
@@ -56,15 +55,6 @@ class Pretraining(Stage):
         frames = self._frames(QuestionPool(self.job.dataset, "val"), np.random.default_rng(0))
         loss, report = self._loss(frames)
         return {"score": -loss.item(), **report}
-
-    def state(self) -> dict[str, Any]:
-        return self._descent.state()
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._descent.restore(state)
-
-    def close(self) -> None:
-        self._views.close()
 
     def _frames(self, pool: QuestionPool, rng: np.random.Generator) -> _Frames:
         questions = pool.draw(self._stage.envs, _PER_HOUSE, rng)
