@@ -1,12 +1,13 @@
 """Finding the agent that a name stands for."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eqa.errors import InputError
 from eqa.files import digest
 from eqa.plugins import is_plugin_name, load_plugin
+from eqa_agents import SHIPPED
 from eqa_envs.baselines import GUESSERS, Expert, Guesser
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.protocol import Agent
@@ -35,12 +36,14 @@ def load_agent(name: str, dataset: Dataset) -> Entrant:
         return Entrant(Guesser(dataset, GUESSERS[name]), name)
     if name == "expert":
         return Entrant(Expert(), name)
+    if name == "pacman":
+        return replace(_trained_agent(SHIPPED / name), family=name)
     if Path(name).is_dir():
         return _trained_agent(Path(name))
     if is_plugin_name(name):
         return _users_agent(name)
     raise InputError(
-        f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert'])}"
+        f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert', 'pacman'])}"
     )
 
 
