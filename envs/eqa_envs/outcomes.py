@@ -105,12 +105,13 @@ def _play_batch(
                 start=start,
                 moves=spell(moves[row, : time + 1]),
                 notes={at: said[at] for at in np.flatnonzero(said != ["", *said[:-1]]).tolist()},
-                ranking=_ranking(scores, answers),
+                ranking=ranking_of(scores, answers),
                 scores=score_episode(env.simulator.state[row], asked, start, rank, chance, escort.calls[row]),
             )
 
 
-def _ranking(scores: NDArray[np.float64], answers: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
+def ranking_of(scores: NDArray[np.float64], answers: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
+    """The best few answers with their scores, best first."""
     best = np.argsort(-scores, kind="stable")[:_RANKED]
     return tuple((answers[index], float(scores[index])) for index in best if scores[index] > -np.inf)
 

@@ -1,0 +1,1 @@
+"""The shipped parser for houses: from a question as people ask it to a program."""
