@@ -1,4 +1,4 @@
-"""Programs, and the executor that runs them on a house.
+"""The operations of the templates' programs, which the executor runs on a house.
 
 A program is a nested tuple, `(operation, *arguments)`. "What color is the sofa in the bedroom?" is
 `("color", ("the", ("objects", "sofa", ("room", "bedroom"))))`. Every value that an operation
@@ -14,19 +14,17 @@ from eqa.house.model import UNKNOWN, Object, Room
 from eqa.house.plan import footprint_shape
 from eqa.house.probes import Probe
 from eqa.house.relations import CLEAR
+from eqa.questions.executor import Program as Program
+from eqa.questions.executor import Unanswerable as Unanswerable
+from eqa.questions.executor import run
 from eqa.questions.facts import Facts
 
 MOST_COUNTED = 9
 CLOSER_BY_M = 1.0
 
-Program = tuple[Any, ...]
 Sight = tuple[str, ...] | Probe
 """One place to look: the ids of objects to be seen together, or a probe."""
 Evidence = tuple[Sight, ...]
-
-
-class Unanswerable(Exception):
-    """The program has no single sure answer in this house; the message says why."""
 
 
 class Result(NamedTuple):
@@ -50,8 +48,7 @@ class _Thing(NamedTuple):
 
 def execute(program: Program, facts: Facts) -> Result:
     """Run a program, or raise `Unanswerable`."""
-    operation, *arguments = program
-    return _OPERATIONS[operation](facts, *(a if isinstance(a, str) else execute(a, facts) for a in arguments))
+    return run(program, facts, _OPERATIONS)
 
 
 def _room(facts: Facts, room_type: str) -> Room:
