@@ -42,8 +42,14 @@ def compare(named: Sequence[tuple[str, Results]]) -> Comparison:
     if not any(shared.values()):
         raise InputError("the evaluations have no episode in common; make them with the same --split and --starts")
     starts = {start: _side_by_side(groups, start, numbers) for start, numbers in shared.items() if numbers}
-    labels = {name: max((each.about.marked(name) for each in seeds), key=len) for name, seeds in groups.items()}
+    labels = {name: _label(name, [each.about for each in seeds]) for name, seeds in groups.items()}
     return Comparison(first.about, labels, starts)
+
+
+def _label(name: str, pooled: list[About]) -> str:
+    """Pooling must not hide that some of the walks were a script's."""
+    walked_by = " or ".join(dict.fromkeys(about.walked_by for about in pooled if about.walked_by))
+    return max((about.model_copy(update={"walked_by": walked_by}).marked(name) for about in pooled), key=len)
 
 
 def _side_by_side(groups: dict[str, list[Results]], start: str, numbers: list[int]) -> dict[str, Entries]:

@@ -1,9 +1,9 @@
 """Evaluating an agent: choosing the episodes, playing them, and writing the folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from eqa.files import digest, output_folder, validate
 from eqa.questions.templates import TYPES
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.datasets.standard import recipe
+from eqa_envs.demonstrations import holds_demonstrations
 from eqa_envs.outcomes import Outcome, play
 from eqa_envs.questions import STARTS
 from eqa_envs.randomness import seed_of
@@ -21,6 +22,7 @@ from eqa_experiments.agents import Entrant, load_agent
 from eqa_experiments.comparison import Comparison, compare
 from eqa_experiments.console import complain, progress
 from eqa_experiments.journal import Journal, journal_beside
+from eqa_experiments.recorded import Replayer, load_recorded, walkers
 from eqa_experiments.report import write_report
 from eqa_experiments.results import About, Results, by_start, line_of, load_results, video_name
 from eqa_experiments.video import write_video
@@ -30,7 +32,8 @@ from eqa_experiments.video import write_video
 class Plan:
     """The options of `eqa eval`. `baselines` are agents to compare with, from the first start.
 
-    Videos take the `filmed_starts` in turn.
+    If they are None, demonstrations are compared with `blind` and `expert`, and an agent with nothing.
+    The agent's row is called `label`, or by its name. Videos take the `filmed_starts` in turn.
     """
 
     split: str = "test"
@@ -41,26 +44,34 @@ class Plan:
     backend: str = "auto"
     batch: int = 256
     walks: Path | None = None
-    baselines: tuple[str, ...] = ()
+    baselines: tuple[str, ...] | None = None
     filmed_starts: tuple[str, ...] = STARTS
     workers: int = 0
     address: str | None = None
     gpus_per_worker: float = 0
+    take: int = 1
+    label: str | None = "ours"
 
 
 def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> tuple[Results, Comparison | None]:
     """Play the agent called `name` and write its folder. The comparison is with the plan's baselines."""
-    entrant, walks = load_agent(name, dataset), walks_on(dataset, plan.walks) if plan.walks else None
+    entrant, walks = _load(name, dataset, plan), walks_on(dataset, plan.walks) if plan.walks else None
     if plan.walks and plan.walks.resolve() == out.resolve():
         raise InputError(f"{out}: holds the walks that would be answered; choose another --out")
-    questions = choose_questions(dataset, plan, walks)
+    if isinstance(entrant.agent, Replayer):
+        questions = _recorded_questions(Path(name), entrant.agent, dataset, plan)
+    else:
+        questions = choose_questions(dataset, plan, walks and walks.outcomes)
+    usual = ("blind", "expert") if isinstance(entrant.agent, Replayer) else ()
+    rivals = {other: load_agent(other, dataset) for other in (usual if plan.baselines is None else plan.baselines)}
     about = _describe(name, entrant, dataset, plan.split, questions, walks)
     key = (name, entrant.version, dataset.fingerprint, plan.backend, walks and digest(b"".join(map(line_of, walks))))
     with journal_beside(out, digest(repr(key).encode())) as journal, output_folder(out, "evaluation") as folder:
         results = Results(about, _play(entrant, dataset, questions, plan, walks, journal))
         first = dict([next(iter(questions.items()))])
-        others = [(other, _baseline(other, dataset, plan.split, first)) for other in plan.baselines]
-        comparison = compare([("ours", results), *others]) if others else None
+        others = [(other, _baseline(other, rival, dataset, plan.split, first)) for other, rival in rivals.items()]
+        label = name if plan.label is None else plan.label
+        comparison = compare([(label, results), *others]) if others else None
         filmed = {f"videos/{video_name(outcome)}": outcome for outcome in _choose_videos(results, plan)}
         with progress("Filming", len(filmed)) as advance:
             for path, outcome in filmed.items():
@@ -84,16 +95,16 @@ def walks_on(dataset: Dataset, folder: Path) -> Results:
     return walks
 
 
-def choose_questions(dataset: Dataset, plan: Plan, walks: Results | None = None) -> dict[str, Ints]:
-    """For each start, the numbers of the plan's questions that have it, and have a walk if those are given."""
+def choose_questions(dataset: Dataset, plan: Plan, walks: Mapping[str, Iterable[int]] | None = None) -> dict[str, Ints]:
+    """For each start, the numbers of the plan's questions that have it, and are among `walks` if those are given."""
     for name in plan.types or ():
         check_choice("question type", name, sorted({*TYPES, *(question.type for question in dataset.summaries)}))
     numbers = dataset.select(plan.split, types=plan.types)
     if plan.limit is not None:
-        numbers = np.array(_stratified(dataset, numbers.tolist())[: plan.limit], np.int64)
+        numbers = np.array(stratified(dataset, numbers.tolist())[: plan.limit], np.int64)
     chosen = {start: np.intersect1d(numbers, dataset.select(plan.split, start)) for start in plan.starts}
     if walks:
-        chosen = {start: each[np.isin(each, list(walks.outcomes.get(start, ())))] for start, each in chosen.items()}
+        chosen = {start: each[np.isin(each, list(walks.get(start, ())))] for start, each in chosen.items()}
     if not any(map(len, chosen.values())):
         raise InputError(
             f"{plan.walks or dataset.folder}: has no such questions in the {plan.split} split; try --split all"
@@ -104,6 +115,28 @@ def choose_questions(dataset: Dataset, plan: Plan, walks: Results | None = None)
     return {start: numbers for start, numbers in chosen.items() if len(numbers)}
 
 
+def _load(name: str, dataset: Dataset, plan: Plan) -> Entrant:
+    if name in (plan.baselines or ()):
+        raise InputError(f"{name}: cannot stand beside itself")
+    if holds_demonstrations(Path(name)):
+        return load_recorded(Path(name), dataset, plan.take)
+    if plan.take != 1:
+        raise InputError(f"--take is for a folder of demonstrations, which {name} is not")
+    return load_agent(name, dataset)
+
+
+def _recorded_questions(folder: Path, replayer: Replayer, dataset: Dataset, plan: Plan) -> dict[str, Ints]:
+    if plan.walks:
+        raise InputError(f"{folder}: demonstrations cannot answer on other walks; leave out --walks")
+    starts = tuple(start for start in plan.starts if start in replayer.walks)
+    if not starts:
+        raise InputError(f"{folder}: has walks only from {' and '.join(replayer.walks)}; leave out --starts")
+    questions = choose_questions(dataset, replace(plan, starts=starts, walks=folder), replayer.walks)
+    if (chosen := sum(map(len, questions.values()))) < (recorded := sum(map(len, replayer.walks.values()))):
+        complain(f"{chosen} of the {recorded} recorded episodes fit --split {plan.split} and the other options")
+    return questions
+
+
 def _describe(
     name: str, entrant: Entrant, dataset: Dataset, split: str, questions: dict[str, Ints], walks: Results | None = None
 ) -> About:
@@ -111,6 +144,8 @@ def _describe(
     seen = sum(house.layout_key in entrant.trained_layouts for house in houses)
     if seen and split != "all":
         raise InputError(f"{name}: was trained on {seen} of the {split} houses; use --split all to play them anyway")
+    recorded = entrant.agent.walks if isinstance(entrant.agent, Replayer) else {}
+    replayed = [recorded[start][number] for start in recorded.keys() & questions.keys() for number in questions[start]]
     return About(
         agent=f"{name} on the walks of {walks.about.agent}" if walks else name,
         family=f"{entrant.family} on {walks.about.family}" if walks else entrant.family,
@@ -121,6 +156,7 @@ def _describe(
         standard=dataset.fingerprint == recipe().fingerprint,
         balanced=not any(house.split in dataset.description.unbalanced for house in houses),
         episodes=sum(map(len, questions.values())),
+        walked_by=walks.about.walked_by if walks else walkers(replayed),
     )
 
 
@@ -158,13 +194,12 @@ def _player(dataset: Dataset, plan: Plan) -> Iterator[Callable[..., Iterator[Out
         yield crew.play
 
 
-def _baseline(name: str, dataset: Dataset, split: str, questions: dict[str, Ints]) -> Results:
-    entrant = load_agent(name, dataset)
+def _baseline(name: str, entrant: Entrant, dataset: Dataset, split: str, questions: dict[str, Ints]) -> Results:
     outcomes = (o for start, numbers in questions.items() for o in play(entrant.agent, dataset, numbers, start))
     return Results(_describe(name, entrant, dataset, split, questions), by_start(outcomes))
 
 
-def _stratified(dataset: Dataset, numbers: list[int]) -> list[int]:
+def stratified(dataset: Dataset, numbers: list[int]) -> list[int]:
     """A fixed shuffle in which every prefix has the types in proportion."""
     by_type = defaultdict(list)
     for number in sorted(numbers, key=lambda number: seed_of(dataset.summaries[number].id)):

@@ -37,9 +37,13 @@ def headline_table(comparison: Comparison, start: str) -> Table:
     return Table(f"On the same {found['episodes']} episodes from {start}", header, rows)
 
 
+def headline_tables(comparison: Comparison | None) -> list[Table]:
+    return [headline_table(comparison, start) for start in comparison.starts] if comparison else []
+
+
 def write_report(results: Results, comparison: Comparison | None, videos: dict[str, Outcome], path: Path) -> None:
     """One page that needs nothing but the videos beside it."""
-    tables = [headline_table(comparison, start) for start in comparison.starts] if comparison else []
+    tables = headline_tables(comparison)
     for start, found in results.metrics.items():
         rows = [[kind, str(e["episodes"]), *(_cell(e, m) for m in _BY_TYPE)] for kind, e in found["by_type"].items()]
         tables.append(Table(f"By question type, from {start}", ["", "episodes", *_BY_TYPE], rows))

@@ -25,7 +25,10 @@ _ABOUT, _WALKS = "evaluation.json", "walks.jsonl"
 
 
 class About(Record):
-    """The content of `evaluation.json`. `privileges` is what the agent uses beyond RGB."""
+    """The content of `evaluation.json`. `privileges` is what the agent uses beyond RGB.
+
+    `walked_by` says who made the walks, if they are recorded demonstrations.
+    """
 
     format: Literal["eqa-evaluation"] = "eqa-evaluation"
     version: Literal[1] = 1
@@ -38,10 +41,12 @@ class About(Record):
     standard: bool
     balanced: bool
     episodes: int
+    walked_by: str = ""
 
     def marked(self, name: str) -> str:
         uses = [f"uses {', '.join(self.privileges)}"] * bool(self.privileges)
         marks = uses + [f"trained on {self.trained_houses} of these houses"] * bool(self.trained_houses)
+        marks += [f"walked by {self.walked_by}"] * bool(self.walked_by)
         return f"{name} ({'; '.join(marks)})" if marks else name
 
     @property
@@ -80,7 +85,7 @@ class Results:
             for o in self:
                 texts = (o.id, o.house, o.type, o.start, o.question, o.truth, o.answer)
                 numbers = ("" if o.scores[name] is None else f"{o.scores[name]:g}" for name in METRICS)
-                writer.writerow([*map(_inert, texts), *numbers, o.moves])
+                writer.writerow([*map(inert, texts), *numbers, o.moves])
 
 
 def load_results(folder: Path) -> Results:
@@ -142,6 +147,6 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return entries(scores_of(outcomes), [outcome.house for outcome in outcomes])
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -13,7 +13,7 @@ from eqa.files import write_new
 from eqa_envs.datasets.dataset import Dataset
 from eqa_experiments import evaluation
 from eqa_experiments.console import Result, at_least, table
-from eqa_experiments.report import summary_table
+from eqa_experiments.report import headline_tables, summary_table
 from eqa_experiments.tracking import Tracker
 from eqa_experiments.video import write_video
 
@@ -32,6 +32,8 @@ def evaluate(
     backend: Literal["auto", "cpu", "gl"] = "auto",
     batch: int = 256,
     walks: Path | None = None,
+    beside: tuple[str, ...] | None = None,
+    take: int = 1,
     workers: int = 0,
     address: str | None = None,
     gpus_per_worker: float = 0,
@@ -44,7 +46,8 @@ def evaluate(
     Example: eqa eval run dataset --out eval --starts t10 anywhere --videos 8
 
     Args:
-        agent: A run folder; random, forward, spin, stop, blind or expert; or module:Class for your own.
+        agent: A run folder; pacman, mapper, random, forward, spin, stop, blind or expert; module:Class for your
+            own; or a folder of demonstrations.
         dataset: A dataset folder.
         out: The folder to write.
         split: The houses to play in. Make choices on val, and only report test.
@@ -55,20 +58,25 @@ def evaluate(
         backend: The renderer.
         batch: The most episodes that the agent plays at once.
         walks: An earlier evaluation. The agent is led along its walks, and only answers.
+        beside: Agents to compare with on the same episodes, from the first start. For demonstrations, by
+            default, blind and expert.
+        take: For demonstrations: which of each question's walks to score, in the order that they were finished.
         workers: Play on this many Ray workers, with the same results. By default this process plays.
         address: A Ray cluster for the workers, as host:port or auto.
         gpus_per_worker: The share of a GPU that each worker gets.
         wandb: Also send the tables and videos to this Weights & Biases project.
     """
     at_least(0, videos=videos, workers=workers)
-    at_least(1, limit=limit, batch=batch)
+    at_least(1, limit=limit, batch=batch, take=take)
     plan = evaluation.Plan(split, tuple(dict.fromkeys(starts)), types, limit, videos, backend, batch, walks)
     plan = replace(plan, workers=workers, address=address, gpus_per_worker=gpus_per_worker)
-    results, _ = evaluation.evaluate(agent, Dataset(dataset), out, plan)
+    plan = replace(plan, baselines=beside, take=take, label=None)
+    results, comparison = evaluation.evaluate(agent, Dataset(dataset), out, plan)
     with closing(Tracker(wandb)) as tracker:
         tracker.start(out.resolve().name, out.resolve().parent, results.about.model_dump())
         tracker.log_evaluation(results, out)
-    return Result(results.metrics, [table(*summary_table(results)), f"Report: {out.resolve() / 'report.html'}"])
+    tables = [table(*each) for each in (summary_table(results), *headline_tables(comparison))]
+    return Result(results.metrics, [*tables, f"Report: {out.resolve() / 'report.html'}"])
 
 
 def film(
