@@ -55,13 +55,15 @@ class Lexicon:
 
     A word that is no phrase takes the predicates of the first of `patterns` that fits it, such as "*est" or "*".
     `traces` are predicates of two columns that need no word: relations between two things, as in "texas cities",
-    and measures for a superlative or a comparative, as in "the largest state".
+    and measures for a superlative or a comparative, as in "the largest state". A parse may leave out any word, at a
+    learned cost; if `strict`, only those that are in no phrase with a predicate.
     """
 
     predicates: Sequence[Predicate]
     phrases: Mapping[str, Sequence[str]]
     patterns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     traces: Sequence[str] = ()
+    strict: bool = False
 
     def __post_init__(self) -> None:
         for name in sorted({*self.traces, *self.spoken} - self.by_name.keys()):

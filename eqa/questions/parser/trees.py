@@ -53,12 +53,17 @@ class World:
     """What is true. `facts(predicate)` gives a predicate's rows; it is called on first use, so a world costs nothing.
 
     A row is a tuple of hashable things. A measure has a number in its last column, as in `(state, area)`.
-    `facts` and `aggregates`, which are added to the usual ones, may raise `Unanswerable`.
+    `say` turns the set of things that a tree denotes into an answer. It may raise `Unanswerable`, and so may `facts`
+    and `aggregates`, which are added to the usual ones.
     """
 
-    def __init__(self, facts: Callable[[str], Iterable[Row]], aggregates: Mapping[str, Aggregate] = {}) -> None:
-        self.facts = facts
-        self.aggregates = {**AGGREGATES, **aggregates}
+    def __init__(
+        self,
+        facts: Callable[[str], Iterable[Row]],
+        aggregates: Mapping[str, Aggregate] = {},
+        say: Callable[[frozenset[Any]], Hashable] = frozenset,
+    ) -> None:
+        self.facts, self.aggregates, self.say = facts, {**AGGREGATES, **aggregates}, say
         self._memo: dict[Program, Denotation] = {}
 
     def denote(self, tree: Tree) -> Denotation:
@@ -66,9 +71,9 @@ class World:
             self._memo.clear()
         return run(tree, self, OPERATIONS, self._memo)
 
-    def answer(self, tree: Tree) -> frozenset[Any]:
-        """The things in a tree's first column."""
-        return frozenset([row[0] for row in self.denote(tree).rows])
+    def answer(self, tree: Tree) -> Any:
+        """What is said of the things in a tree's first column."""
+        return self.say(frozenset([row[0] for row in self.denote(tree).rows]))
 
 
 class Mark(NamedTuple):
