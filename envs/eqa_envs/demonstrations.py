@@ -16,6 +16,8 @@ from eqa_envs.navigation.motion import LETTERS
 from eqa_envs.rollout import offered_answers
 
 SUFFIX = ".demonstration.json"
+COLLECTION = "collection.json"
+"""What `eqa serve` keeps beside the walks. Readers do not need it."""
 _REMEDY = "record some with `eqa serve --collect`"
 
 Participant = Annotated[str, Field(pattern=r"^[^\p{C}]+$", max_length=100)]

@@ -13,7 +13,7 @@ from eqa.files import digest, output_folder, validate
 from eqa.questions.templates import TYPES
 from eqa_envs.datasets.dataset import Dataset
 from eqa_envs.datasets.standard import recipe
-from eqa_envs.demonstrations import holds_demonstrations
+from eqa_envs.demonstrations import COLLECTION, holds_demonstrations
 from eqa_envs.outcomes import Outcome, play
 from eqa_envs.questions import STARTS
 from eqa_envs.randomness import seed_of
@@ -97,8 +97,7 @@ def walks_on(dataset: Dataset, folder: Path) -> Results:
 
 def choose_questions(dataset: Dataset, plan: Plan, walks: Mapping[str, Iterable[int]] | None = None) -> dict[str, Ints]:
     """For each start, the numbers of the plan's questions that have it, and are among `walks` if those are given."""
-    for name in plan.types or ():
-        check_choice("question type", name, sorted({*TYPES, *(question.type for question in dataset.summaries)}))
+    check_types(dataset, plan.types)
     numbers = dataset.select(plan.split, types=plan.types)
     if plan.limit is not None:
         numbers = np.array(stratified(dataset, numbers.tolist())[: plan.limit], np.int64)
@@ -115,10 +114,15 @@ def choose_questions(dataset: Dataset, plan: Plan, walks: Mapping[str, Iterable[
     return {start: numbers for start, numbers in chosen.items() if len(numbers)}
 
 
+def check_types(dataset: Dataset, types: Iterable[str] | None) -> None:
+    for name in types or ():
+        check_choice("question type", name, sorted({*TYPES, *(question.type for question in dataset.summaries)}))
+
+
 def _load(name: str, dataset: Dataset, plan: Plan) -> Entrant:
     if name in (plan.baselines or ()):
         raise InputError(f"{name}: cannot stand beside itself")
-    if holds_demonstrations(Path(name)):
+    if holds_demonstrations(Path(name)) or Path(name, COLLECTION).exists():
         return load_recorded(Path(name), dataset, plan.take)
     if plan.take != 1:
         raise InputError(f"--take is for a folder of demonstrations, which {name} is not")
