@@ -3,22 +3,36 @@
 These mean the same for every question and house, so what follows learns from few episodes.
 """
 
+from typing import NamedTuple
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from eqa.questions.vocabulary import UNKNOWN_ID
+from eqa_agents.chart import Floats, Scan
 from eqa_agents.concepts import Lexicon
 from eqa_agents.settings import ModelSettings
 from eqa_agents.vision import CELL_PX, Vision, conv
 from eqa_envs.render.camera import Camera
 
-WORTH, AHEAD_M, LEFT_M = range(3)
-"""The first of a route's features: how well the named thing shows, and where it is, in `METRES`."""
-METRES = 4.0
-
 _SUMMARY_SIZE, _DEPTH_GRID = 8, (3, 12)
+_METRES, _TYPICAL_LOG_DEPTH = 4.0, 0.7
 _OBSTACLE_HEIGHTS_M = 0.2, 1.5
+# How far a glance is enough: in the room that the question names, and in any other.
+_ENOUGH_M = 3.2, 6.0
+_WALL_M = 1.2
+_CLOSE_M, _LOWEST_SLOPE = (1.0, 1.9), 0.6
+
+
+class Sighting(NamedTuple):
+    """Where the named thing seems to be in each frame. From nearer than `close_m` it would leave the frame."""
+
+    chance: Floats
+    left_m: Floats
+    ahead_m: Floats
+    close_m: Floats
 
 
 class GroundedVision(Vision):
@@ -35,8 +49,10 @@ class GroundedVision(Vision):
         up, left = (-(torch.arange(cells) - (cells - 1) / 2) * CELL_PX / camera.focal_px for cells in (rows, columns))
         self.register_buffer("rays", torch.stack(torch.meshgrid(up, left, indexing="ij")), persistent=False)
         self._groups, self._eye_m = lexicon.group_sizes, camera.height_m
-        self.look_size = _SUMMARY_SIZE
-        self.route_size = _SUMMARY_SIZE + 6 * columns + rows + _DEPTH_GRID[0] * _DEPTH_GRID[1] + len(lexicon.rooms)
+        self.slope, self._columns = camera.width / 2 / camera.focal_px, columns
+        # A route begins with this many features that depend on the question.
+        self.look_size, self._told = _SUMMARY_SIZE, _SUMMARY_SIZE + 4 * columns + rows
+        self.route_size = self._told + 2 * columns + _DEPTH_GRID[0] * _DEPTH_GRID[1] + len(lexicon.rooms)
 
     def route(self, frames: Tensor, named: Tensor) -> Tensor:
         features, rooms = self.encode(frames), self._groups[2]
@@ -58,15 +74,29 @@ class GroundedVision(Vision):
         return torch.cat(
             [
                 self._summary(mask, wanted, log_depth),
-                *(2 * part for part in (*outlines, in_room.mean(dim=1) * (named[:, 1:] != UNKNOWN_ID))),
-                *(part - 0.7 for part in depths),
+                *(2 * part for part in (*outlines, 1 - in_room.mean(dim=1))),
+                *(part - _TYPICAL_LOG_DEPTH for part in depths),
                 2 * in_rooms.mean(dim=(1, 2)),
             ],
             dim=1,
         )
 
     def worth(self, route: Tensor) -> Tensor:
-        return route[:, WORTH]
+        return route[:, 0]
+
+    def untold(self, route: Tensor) -> Tensor:
+        return functional.pad(route[:, self._told :], (self._told, 0))
+
+    def survey(self, route: Tensor) -> tuple[Scan, Sighting]:
+        """What routes say in metres."""
+        features, columns = route.double().cpu().numpy(), self._columns
+        elsewhere, *log_depths = np.split(features[:, self._told - columns : self._told + 2 * columns], 3, axis=1)
+        obstacle_m, sight_m = np.exp(np.add(log_depths, _TYPICAL_LOG_DEPTH))
+        _, ahead, left, up, of_class, of_both = features[:, :6].T
+        close_m = np.clip(-up * ahead * _METRES / _LOWEST_SLOPE, *_CLOSE_M)
+        seen_m = np.minimum(sight_m + _WALL_M, np.interp(elsewhere, (0, 2), _ENOUGH_M))
+        scan = Scan(np.minimum(obstacle_m, sight_m), seen_m)
+        return scan, Sighting(np.sqrt(of_class * of_both) / 2, left * _METRES, ahead * _METRES, close_m)
 
     def look(self, frames: Tensor, named: Tensor) -> Tensor:
         """A concept's clues are its share of some regions around the named thing, and where its own cells are."""
@@ -95,7 +125,7 @@ class GroundedVision(Vision):
 
     def _summary(self, mask: Tensor, wanted: Tensor, log_depth: Tensor) -> Tensor:
         focus, peaks = _focus(wanted), torch.stack([mask, wanted], dim=1).amax(dim=(2, 3))
-        ahead = (focus * log_depth).sum(dim=(1, 2)).exp() / METRES
+        ahead = (focus * log_depth).sum(dim=(1, 2)).exp() / _METRES
         up, left = (focus[:, None] * self.rays).sum(dim=(2, 3)).unbind(dim=1)
         worth = (wanted**2).sum(dim=(1, 2)).log1p() / 4 + peaks[:, 1]
         return torch.cat(

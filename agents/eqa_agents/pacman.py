@@ -1,6 +1,6 @@
 """A model as an agent. It sees RGB frames and the question's text, and nothing else."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from eqa.questions.vocabulary import UNKNOWN_ID, translate
+from eqa_agents.grounded import GroundedVision
 from eqa_agents.model import Model
 from eqa_agents.navigators import Memory, Options
 from eqa_agents.trail import Trail
@@ -51,10 +52,11 @@ class Pacman:
     def reset(self, briefing: Briefing) -> None:
         model, count, (width, height) = self.model, len(briefing.questions), self.frame_size
         self._asked = model.read(briefing.questions)
-        self.tokens, self._sought = self._asked if model.settings.hears_question else model.read([""] * count)
+        self.tokens = (self._asked if model.settings.hears_question else model.read([""] * count))[0]
         self._memory, self._seeds = model.navigator.begin(self.tokens), briefing.seeds
         self._answer_ids = translate(briefing.answers, model.vocabulary.answers)
-        self._kept, self._trail, self._steps = KeptFrames(model, count), Trail(count), 0
+        self._kept, self._steps = KeptFrames(model, count), 0
+        self.trail = Trail(count, cast(GroundedVision, model.vision)) if model.settings.trail else None
         self._last_frames = np.zeros((count, height, width, 3), np.uint8)
         self._routes = torch.zeros(count, model.vision.route_size, device=model.device)
 
@@ -68,7 +70,9 @@ class Pacman:
         after = navigator.remember(self.before, planner, moves, self.planned)
         for whole, part in zip(self._memory, after, strict=True):
             whole[index] = part
-        self._trail.note(rows, made := moves.cpu().numpy())
+        made = moves.cpu().numpy()
+        if self.trail:
+            self.trail.moves[rows] = made
         self._steps += 1
         return Decision(made, _ACTORS[self.planned.int().cpu().numpy()].tolist())
 
@@ -89,19 +93,21 @@ class Pacman:
         return np.where(self._answer_ids == UNKNOWN_ID, 0.0, chances[:, self._answer_ids])
 
     def _perceive(self, rows: Ints, frames: NDArray[np.uint8]) -> Tensor:
-        """A frame that has not changed is not looked at again."""
+        """A frame that has not changed is not looked at again, nor with a trail one that has changed little."""
         unchanged = (frames == self._last_frames[rows]).reshape(len(rows), -1).all(axis=1) & (self._steps > 0)
-        if not unchanged.all():
-            self._see(rows[~unchanged], frames[~unchanged])
+        self._last_frames[rows] = frames
+        due = self.trail.advance(rows, unchanged) if self.trail else ~unchanged
+        if due.any():
+            self._see(rows[due], frames[due])
         route = self._routes[rows]
-        if not self.model.settings.trail:
+        if not self.trail:
             return route
-        trail = self._trail.features(rows, unchanged, route.cpu().numpy())
-        return torch.cat([route, torch.as_tensor(trail, device=route.device)], dim=1)
+        return torch.cat([route, torch.as_tensor(self.trail.features(rows), device=route.device)], dim=1)
 
     def _see(self, rows: Ints, frames: NDArray[np.uint8]) -> None:
-        model, self._last_frames[rows] = self.model, frames
-        route = self._routes[rows] = model.routes(frames, self._sought[rows])
+        vision, route = self.model.vision, self.model.routes(frames, self._asked[1][rows])
         # The answerer hears the question even if the navigator does not.
-        judged = route if model.settings.hears_question else model.routes(frames, self._asked[1][rows])
-        self._kept.add(rows, frames, model.vision.worth(judged).cpu().numpy(), self._steps)
+        self._kept.add(rows, frames, vision.worth(route).cpu().numpy(), self._steps)
+        route = self._routes[rows] = route if self.model.settings.hears_question else vision.untold(route)
+        if self.trail:
+            self.trail.look(rows, route)

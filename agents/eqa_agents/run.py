@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 class Run(Record):
     """`trained_layouts` are the layout keys of the houses that it learns from, or that its first weights did.
 
-    `started_from` is a digest of those weights, if they came from another run.
+    `started_from` is a digest of those weights, if they came from another run, and `demonstrations` of the recorded
+    walks that it imitates.
     """
 
     format: Literal["eqa-run"] = "eqa-run"
@@ -33,6 +34,7 @@ class Run(Record):
     dataset_fingerprint: str
     settings: TrainSettings
     started_from: str | None = None
+    demonstrations: str | None = None
     versions: dict[str, str]
     vocabulary: Lexicon
     trained_layouts: tuple[str, ...]

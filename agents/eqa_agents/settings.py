@@ -20,7 +20,7 @@ class ModelSettings(Record):
     hears_question: bool = True
     """Without it the navigator gets neither the question's words nor a mask of what they name."""
     trail: bool = False
-    """Whether the navigator also gets the dead reckoning of `trail.py`. It needs `grounded` vision."""
+    """Whether the navigator also gets the chart and the leads of `trail.py`. It needs `grounded` vision."""
     frame_size: tuple[Size, Size] = (224, 224)
     """Width and height, as multiples of 4."""
     channels: tuple[Size, ...] = (8, 16, 32, 32)
@@ -79,7 +79,9 @@ class TrainSettings(Record):
     spare_steps: NonNegativeInt = 55
     """How much longer than the expert's walk an episode of training may be."""
     explores: bool = False
-    """Whether imitation's teacher searches the house until the target is seen, or goes straight to it."""
+    """Whether imitation's teacher searches by the pupil's trail, or goes straight to the target."""
+    demonstrated_share: Share = 0.5
+    """The share of imitation's episodes that replay demonstrations, if the run is given any."""
     discount: Share = 0.99
     promotion_return: float = 1.5
     """The smoothed return at which REINFORCE moves its starts back by a tenth of the walk."""
@@ -93,6 +95,12 @@ class TrainSettings(Record):
     learners: NonNegativeInt = 0
     """Remote learners that share each of REINFORCE's updates. With none, the main process learns."""
     seed: int = Field(default=0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _has_trail(self) -> Self:
+        if self.explores and not self.model.trail:
+            raise ValueError("explores needs model.trail")
+        return self
 
 
 class Resources(Record):

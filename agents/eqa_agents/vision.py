@@ -46,6 +46,10 @@ class Vision(nn.Module, ABC):
     def worth(self, route: Tensor) -> Tensor:
         """How much each frame deserves the answerer's attention. Among equals, the latest are kept."""
 
+    def untold(self, route: Tensor) -> Tensor:
+        """Routes without what they owe to the question."""
+        return route
+
 
 class FlatVision(Vision):
     """The original: blocks of unpadded 5×5 convolution and pooling, whose output is flattened."""

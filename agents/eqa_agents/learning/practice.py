@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eqa_agents.learning.views import QuestionPool
 from eqa_envs.datasets.dataset import Dataset
@@ -26,11 +27,23 @@ class Practice:
             envs, dataset, sensors=("rgb",), width=width, height=height, backend=backend, threads=1
         )
 
-    def play(self, agent: Agent, share: float, spare_steps: int, rng: np.random.Generator) -> Iterator[Step]:
-        """Play a batch of episodes that start anywhere in the last `share` of their walks, facing any way."""
+    def play(
+        self,
+        agent: Agent,
+        share: float,
+        spare_steps: int,
+        rng: np.random.Generator,
+        first: NDArray[np.void] | None = None,
+    ) -> Iterator[Step]:
+        """Play a batch of episodes that start anywhere in the last `share` of their walks, facing any way.
+
+        The `first` episodes of the batch may be given.
+        """
         questions = self._pool.draw(count := self.env.num_envs, _PER_HOUSE, rng)
         farthest = (share * self._pool.lengths[questions]).astype(int).clip(_LEAST_RANGE_ACTIONS, _FARTHEST_ACTIONS)
         back = rng.integers(_NEAREST_ACTIONS, farthest + 1)
         episodes = self.env.dataset.episodes_along(questions, back, rng.integers(HEADINGS, size=count))
         episodes["limit"] = back + spare_steps
+        if first is not None:
+            episodes[: len(first)] = first
         return rollout(self.env, agent, episodes, rng.integers(2**63, size=count, dtype=np.uint64))

@@ -11,6 +11,7 @@ import torch
 from eqa_agents.model import Model
 from eqa_agents.settings import TrainSettings
 from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.demonstrations import Demonstrations
 from eqa_envs.randomness import seed_of
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Job:
     dataset: Dataset
     settings: TrainSettings
     crew: Callable[[], Crew]
+    demonstrations: Demonstrations | None = None
 
 
 class Stage(ABC):

@@ -29,6 +29,7 @@ def train(
     seed: int | None = None,
     stages: tuple[StageName, ...] = STAGES,
     weights: Path | None = None,
+    demonstrations: Path | None = None,
     wandb: str | None = None,
 ) -> Result:
     """Pretrain the CNN, train the answerer, imitate the expert, then run REINFORCE.
@@ -49,13 +50,14 @@ def train(
         seed: Decides all that is random.
         stages: Run only these.
         weights: A run folder whose weights to start from.
+        demonstrations: A folder of walks from `eqa serve --collect`, for imitation to replay.
         wandb: Also log to this Weights & Biases project.
     """
     flags = {"model.navigator": navigator, "workers": workers, "address": address, "seed": seed}
     settings, resources = configure(PRESETS[preset], config, set, flags)
     data = Dataset(dataset)
     with closing(Tracker(wandb)) as tracker:
-        reports = loop.train(data, out, settings, resources, stages, weights, tracker)
+        reports = loop.train(data, out, settings, resources, stages, weights, tracker, demonstrations)
         if tracker.active and {"imitation", "reinforce"} & reports.keys():
             with tempfile.TemporaryDirectory() as scratch, tracker.guarded():
                 plan = evaluation.Plan("val", settings.val_starts, limit=settings.val_questions)

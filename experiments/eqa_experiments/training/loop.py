@@ -20,6 +20,7 @@ from eqa_agents.model import Model, best_device
 from eqa_agents.run import PART_OF, Run
 from eqa_agents.settings import STAGES, Resources, StageName, TrainSettings
 from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.demonstrations import load_demonstrations
 from eqa_experiments.console import complain, progress
 from eqa_experiments.tracking import Tracker
 from eqa_experiments.training.curves import CURVES, draw_curves
@@ -44,18 +45,21 @@ def train(
     stages: Collection[StageName] = STAGES,
     weights: Path | None = None,
     tracker: Tracker | None = None,
+    demonstrations: Path | None = None,
 ) -> dict[str, Report]:
     """Run those of `stages` that the folder `out` has not finished. Returns the last report of each that it has.
 
-    A new run starts from the `weights` of another run folder, if they are given.
+    A new run starts from the `weights` of another run folder, if they are given. Imitation replays the walks of
+    the training split in the folder `demonstrations`.
     """
     donor, tracker = Donor.at(weights) if weights else None, tracker or Tracker()
+    shown = load_demonstrations(demonstrations, dataset, "train") if demonstrations else None
     # A fault in a user's navigator should show now, before a folder is made for it.
     _try_out(Model(settings.model, dataset.vocabulary))
     with _sigterm_as_interrupt(), claimed(out) as run, ExitStack() as workers:
         if run:
-            check_same(out, run, dataset, settings, donor)
-        run = run or describe(dataset, settings, donor)
+            check_same(out, run, dataset, settings, donor, shown.digest if shown else None)
+        run = run or describe(dataset, settings, donor, shown.digest if shown else None)
         torch.manual_seed(settings.seed)
         model = Model(settings.model, run.vocabulary).to(best_device())
         trained = donor.give(model, {PART_OF[name] for name in stages}) if donor else []
@@ -69,7 +73,7 @@ def train(
             if resources.address and "navigator" in map(PART_OF.get, left):
                 crew()  # A wrong address or token should show now, too.
             for name in left:
-                at = _run_stage(name, Job(model, dataset, settings, crew), at, folder, tracker)
+                at = _run_stage(name, Job(model, dataset, settings, crew, shown), at, folder, tracker)
         draw_curves(read_log(out), out / CURVES)
     return {line.pop("stage"): line for line in read_log(out)}
 

@@ -52,23 +52,28 @@ class Donor:
         return taken
 
 
-def describe(dataset: Dataset, settings: TrainSettings, donor: Donor | None) -> Run:
+def describe(dataset: Dataset, settings: TrainSettings, donor: Donor | None, demonstrations: str | None = None) -> Run:
     layouts = {house.layout_key for house in dataset.description.houses if house.split == "train"}
     return Run(
         dataset_fingerprint=dataset.fingerprint,
         settings=settings,
         started_from=donor.digest if donor else None,
+        demonstrations=demonstrations,
         versions=versions(),
         vocabulary=donor.run.vocabulary if donor else _lexicon(dataset),
         trained_layouts=tuple(sorted(layouts.union(donor.run.trained_layouts if donor else ()))),
     )
 
 
-def check_same(out: Path, stored: Run, dataset: Dataset, settings: TrainSettings, donor: Donor | None) -> None:
+def check_same(
+    out: Path, stored: Run, dataset: Dataset, settings: TrainSettings, donor: Donor | None, demonstrations: str | None
+) -> None:
     if stored.dataset_fingerprint != dataset.fingerprint:
         other = f"another dataset ({stored.dataset_fingerprint}, and {dataset.folder} is {dataset.fingerprint})"
     elif changes := differences(stored.settings.model_dump(), settings.model_dump()):
         other = f"other settings ({changes})"
+    elif demonstrations != stored.demonstrations:
+        other = "other demonstrations" if stored.demonstrations else "no demonstrations"
     elif donor and donor.digest != stored.started_from:
         raise InputError(
             f"{out}: had other first weights than {donor.folder} has; leave --weights out to go on with it"

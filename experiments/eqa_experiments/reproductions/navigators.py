@@ -1,0 +1,83 @@
+"""The talk's comparison of navigators, under one budget and one encoder. What is finished is not done again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eqa.questions.templates import V1_TYPES
+from eqa_agents.settings import StageName, TrainSettings
+from eqa_envs.datasets.dataset import Dataset
+from eqa_experiments.evaluation import Plan, choose_questions, evaluate
+from eqa_experiments.results import Results, load_results
+from eqa_experiments.training.configuration import configure
+from eqa_experiments.training.loop import train
+
+IMITATORS = {
+    "pacman-imitation": (),
+    "lstm": ("model.navigator=lstm",),
+    "lstm-no-question": ("model.navigator=lstm", "model.hears_question=false"),
+    "reactive": ("model.navigator=reactive",),
+    "reactive-no-question": ("model.navigator=reactive", "model.hears_question=false"),
+    "pacman-no-trail": ("model.trail=false", "explores=false"),
+}
+"""Each one's changes to the settings."""
+SEEDS = ("pacman-reinforce-0", "pacman-reinforce-1", "pacman-reinforce-2")
+CONTROLS = ("spin", "forward", "stop")
+# The first seed is the agent that is reported in full. The others play this many times fewer questions.
+_FEWER = 5
+
+
+@dataclass(frozen=True)
+class Study:
+    """`eyes` is a run with a CNN and an answerer. Runs and evaluations are kept under `out`."""
+
+    dataset: Dataset
+    out: Path
+    settings: TrainSettings
+    eyes: Path
+    limit: int
+
+    def run(self, name: str) -> Path:
+        """The folder of one of `IMITATORS` or `SEEDS`, trained."""
+        stage: StageName = "reinforce" if name in SEEDS else "imitation"
+        changes = [f"seed={self.settings.seed + SEEDS.index(name)}"] if name in SEEDS else IMITATORS[name]
+        first, folder = self.run("pacman-imitation") if name in SEEDS else self.eyes, self.out / "runs" / name
+        train(self.dataset, folder, *configure(self.settings, assignments=changes), [stage], first)
+        return folder
+
+    def headline(self, dataset: Dataset | None = None) -> Results:
+        """The first seed on every type, in the test houses, or in all the houses of another dataset."""
+        if dataset:
+            return self._played("transfer", str(self.run(SEEDS[0])), Plan("all", limit=self.limit // 2), dataset)
+        return self._played(SEEDS[0], str(self.run(SEEDS[0])), Plan(limit=self.limit))
+
+    def rival(self, name: str) -> Results:
+        return self.headline() if name == SEEDS[0] else self._played(name, str(self.run(name)), self._brief)
+
+    def led_by(self, walker: str) -> Results:
+        """The first seed's answerer on the walks of a built-in agent."""
+        plan = Plan(limit=self.limit) if walker == "expert" else self._brief
+        self.built_in(walker, plan)
+        return self._played(f"led-by-{walker}", str(self.run(SEEDS[0])), replace(plan, walks=self._folder(walker)))
+
+    def built_in(self, name: str, plan: Plan | None = None) -> Results:
+        return self._played(name, name, plan or Plan(limit=self.limit))
+
+    @property
+    def _brief(self) -> Plan:
+        return Plan(types=V1_TYPES, limit=max(self.limit // _FEWER, 1))
+
+    def _folder(self, label: str) -> Path:
+        return self.out / "evaluations" / label
+
+    def _played(self, label: str, agent: str, plan: Plan, dataset: Dataset | None = None) -> Results:
+        dataset, folder = dataset or self.dataset, self._folder(label)
+        if folder.exists() and _covers(found := load_results(folder), dataset, plan):
+            return found
+        return evaluate(agent, dataset, folder, replace(plan, videos=0))[0]
+
+
+def _covers(results: Results, dataset: Dataset, plan: Plan) -> bool:
+    wanted: dict[str, Sequence[int]] = {start: each.tolist() for start, each in choose_questions(dataset, plan).items()}
+    played = {start: sorted(outcomes) for start, outcomes in results.outcomes.items()}
+    return results.about.dataset_fingerprint == dataset.fingerprint and played == wanted
