@@ -27,6 +27,10 @@ _COMMANDS = {
     "eval": ("evaluate:evaluate", "score an agent, with a report and videos"),
     "film": ("evaluate:film", "make the video of an evaluated episode"),
     "compare": ("compare:compare", "put evaluations side by side"),
+    "ask": ("ask:ask", "ask an agent anything about a house"),
+    "serve": ("serve:serve", "walk houses, ask agents and record demonstrations in a browser"),
+    "reproduce geoquery": ("geoquery:geoquery", "learn a semantic parser from answers alone"),
+    "reproduce lsp-scene": ("lsp_scene:lsp_scene", "learn to parse and to perceive together"),
     "bench": ("bench:bench", "time the simulator against Miniworld, and every other job"),
     "doctor": ("doctor:doctor", "name the renderer and devices, and the remedy for what is missing"),
 }
@@ -71,5 +75,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _overview(names: list[str]) -> str:
-    lines = [f"  eqa {name:<17} {_COMMANDS[name][1]}" for name in names]
+    lines = [f"  eqa {name:<19} {_COMMANDS[name][1]}" for name in names]
     return "\n".join(["Embodied Question Answering.\n", *lines, "\nEach takes --help. Try: eqa demo --out out/demo"])
