@@ -34,11 +34,11 @@ def fresh(dataset, settings=TINY.model):
     return Model(settings, dataset.vocabulary)
 
 
-def run_stage(kind, model, dataset, settings, crew=None):
+def run_stage(kind, model, dataset, settings, crew=None, demonstrations=None):
     """The stage's reports, and the names of the model's parts that it changed."""
     before, crew = {name: tensor.clone() for name, tensor in model.state_dict().items()}, crew or LocalCrew(dataset)
     reports, budget = [{"steps": 0}], getattr(settings, NAMES[kind.__name__]).steps
-    with closing(kind(Job(model, dataset, settings, lambda: crew))) as stage:
+    with closing(kind(Job(model, dataset, settings, lambda: crew, demonstrations))) as stage:
         while reports[-1]["steps"] < budget:
             reports.append(stage.iterate(len(reports) - 1, reports[-1]["steps"]))
     changed = {name.split(".")[0] for name, tensor in model.state_dict().items() if not tensor.equal(before[name])}

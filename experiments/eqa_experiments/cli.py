@@ -29,6 +29,7 @@ _COMMANDS = {
     "compare": ("compare:compare", "put evaluations side by side"),
     "ask": ("ask:ask", "ask an agent anything about a house"),
     "serve": ("serve:serve", "walk houses, ask agents and record demonstrations in a browser"),
+    "reproduce navigators": ("navigators:navigators", "train and compare the talk's navigators"),
     "reproduce geoquery": ("geoquery:geoquery", "learn a semantic parser from answers alone"),
     "reproduce lsp-scene": ("lsp_scene:lsp_scene", "learn to parse and to perceive together"),
     "bench": ("bench:bench", "time the simulator against Miniworld, and every other job"),
@@ -75,5 +76,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _overview(names: list[str]) -> str:
-    lines = [f"  eqa {name:<19} {_COMMANDS[name][1]}" for name in names]
+    lines = [f"  eqa {name:<20} {_COMMANDS[name][1]}" for name in names]
     return "\n".join(["Embodied Question Answering.\n", *lines, "\nEach takes --help. Try: eqa demo --out out/demo"])

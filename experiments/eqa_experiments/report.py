@@ -30,9 +30,9 @@ def headline_table(comparison: Comparison, start: str) -> Table:
     """A row for each agent, with its paired differences from the first."""
     rows = []
     for name, found in comparison.starts[start].items():
-        pairs = ((_cell(found, metric), _cell(found.get("difference"), metric, "+")) for metric in _HEADLINES)
+        pairs = ((cell(found, metric), cell(found.get("difference"), metric, "+")) for metric in _HEADLINES)
         seeds = f", {found['seeds']} seeds" if found["seeds"] > 1 else ""
-        rows.append([comparison.labels[name] + seeds, *(cell for pair in pairs for cell in pair)])
+        rows.append([comparison.labels[name] + seeds, *(text for pair in pairs for text in pair)])
     header = ["agent", *(heading for metric in _HEADLINES for heading in (metric, "first − this"))]
     return Table(f"On the same {found['episodes']} episodes from {start}", header, rows)
 
@@ -45,7 +45,7 @@ def write_report(results: Results, comparison: Comparison | None, videos: dict[s
     """One page that needs nothing but the videos beside it."""
     tables = headline_tables(comparison)
     for start, found in results.metrics.items():
-        rows = [[kind, str(e["episodes"]), *(_cell(e, m) for m in _BY_TYPE)] for kind, e in found["by_type"].items()]
+        rows = [[kind, str(e["episodes"]), *(cell(e, m) for m in _BY_TYPE)] for kind, e in found["by_type"].items()]
         tables.append(Table(f"By question type, from {start}", ["", "episodes", *_BY_TYPE], rows))
     clips = [("", source, outcome) for source, outcome in videos.items()]
     _write("evaluation.html", path, about=results.about, summary=summary_table(results), tables=tables, videos=clips)
@@ -57,8 +57,8 @@ def write_comparison(comparison: Comparison, videos: list[tuple[str, str, Outcom
     for start, agents in comparison.starts.items():
         first, *others = agents
         kinds = [
-            [kind, str(each["episodes"]), _cell(each, "chance")]
-            + [_cell(found["by_type"][kind], "accuracy") for found in agents.values()]
+            [kind, str(each["episodes"]), cell(each, "chance")]
+            + [cell(found["by_type"][kind], "accuracy") for found in agents.values()]
             for kind, each in agents[first]["by_type"].items()
         ]
         tables = [
@@ -92,10 +92,10 @@ def _dots(agents: dict[str, Entries], labels: dict[str, str], metric: str) -> li
 
 def _metric_rows(columns: list[Entries], sign: str = "") -> list[list[str]]:
     episodes = ["episodes", *(str(found["episodes"]) for found in columns)]
-    return [episodes, *([name, *(_cell(found, name, sign) for found in columns)] for name in METRICS)]
+    return [episodes, *([name, *(cell(found, name, sign) for found in columns)] for name in METRICS)]
 
 
-def _cell(found: Entries | None, name: str, sign: str = "") -> str:
+def cell(found: Entries | None, name: str, sign: str = "") -> str:
     """The mean, ± the longer arm of its interval."""
     if found is None:
         return ""

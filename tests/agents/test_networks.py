@@ -96,7 +96,7 @@ def test_dead_reckoning_agrees_with_the_simulator(model, dataset):
         for step in islice(steps, 60):
             truth, bumps = odometry.read(step.rows)["odometry"], bumps + env.simulator.state["collided"].sum()
         next(steps)
-    assert bumps > 20 and agent._trail._position == pytest.approx(truth[:, 1::-1], abs=1e-4)
+    assert bumps > 20 and agent.trail.points == pytest.approx(truth[:, 1::-1], abs=1e-4)
 
 
 def test_weights_are_matched_to_a_dataset_by_string(dataset):

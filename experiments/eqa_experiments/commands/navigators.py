@@ -59,13 +59,13 @@ def navigators(
     named += [(f"{name}, with the answerer", study.led_by(name)) for name in CONTROLS]
     tables = {
         "The first seed, on the EQA v1 types": headline_table(agent, led, *map(study.built_in, ("expert", "blind"))),
-        "Its accuracy by type, %": type_table(agent, led),
-        "Accuracy, %": comparison_table(named, "accuracy"),
-        "The lead of pacman-reinforce in accuracy, points": comparison_table(named, "accuracy", differences=True),
+        "Its accuracy by type": type_table(agent, led),
+        "Accuracy": comparison_table(named, "accuracy"),
+        "The lead of pacman-reinforce in accuracy": comparison_table(named, "accuracy", differences=True),
         "Distance closed, m": comparison_table(named, "d_delta"),
     }
     if other:
-        tables["Accuracy in the other dataset, %"] = type_table(study.headline(other))
+        tables["Accuracy in the other dataset"] = type_table(study.headline(other))
     text = "\n".join(f"## {title}\n\n{table}\n" for title, table in tables.items())
     write_whole(out / "tables.md", text.encode())
     return Result({"out": str(out), "tables": tables}, [text, f"These and the curves are in {out}"])

@@ -11,10 +11,10 @@ from eqa.files import write_whole
 from eqa.questions.audit import V1
 from eqa_envs.questions import STARTS
 from eqa_experiments.comparison import Entries, compare
+from eqa_experiments.report import cell
 from eqa_experiments.results import Results
 from eqa_experiments.training.folder import read_log
 
-_SHARES = {"accuracy", "evidence_seen", "success", "stopped"}
 _PANELS = ("imitation", "loss"), ("imitation", "success"), ("reinforce", "episode_return_mean")
 
 
@@ -26,17 +26,17 @@ def headline_table(agent: Results, led: Results, expert: Results, blind: Results
 
     own = v1(agent)
     closed = (
-        f"{100 * ours['d_delta'] / best['d_delta']:.0f}" if ours and best and best["d_delta"] else "–"
+        f"{ours['d_delta'] / best['d_delta']:.2f}" if ours and best and best["d_delta"] else ""
         for ours, best in zip(own, v1(expert), strict=True)
     )
-    metrics = {"Accuracy, %": "accuracy", "Mean rank": "mean_rank", "Evidence seen, %": "evidence_seen"}
-    metrics |= {"Stopped, %": "stopped", "Success, %": "success", "Distance closed, m": "d_delta", "Steps": "steps"}
+    metrics = {"Accuracy": "accuracy", "Mean rank": "mean_rank", "Evidence seen": "evidence_seen"}
+    metrics |= {"Stopped": "stopped", "Success": "success", "Distance closed, m": "d_delta", "Steps": "steps"}
     rows = [
-        ["Episodes", *(str(each["episodes"]) if each else "–" for each in own)],
-        *([label, *(_cell(each, metric) for each in own)] for label, metric in metrics.items()),
-        ["Distance closed, % of the expert's", *closed],
-        ["Accuracy on the expert's walk, %", *(_cell(each, "accuracy") for each in v1(led))],
-        ["Accuracy of `blind`, %", *(_cell(each, "accuracy") for each in v1(blind))],
+        ["Episodes", *(str(each["episodes"]) if each else "" for each in own)],
+        *([label, *(cell(each, metric) for each in own)] for label, metric in metrics.items()),
+        ["Distance closed, as a share of the expert's", *closed],
+        ["Accuracy on the expert's walk", *(cell(each, "accuracy") for each in v1(led))],
+        ["Accuracy of `blind`", *(cell(each, "accuracy") for each in v1(blind))],
     ]
     return _markdown(["", *STARTS], rows)
 
@@ -46,10 +46,10 @@ def type_table(agent: Results, led: Results | None = None) -> str:
     columns = {start: agent.metrics[start] for start in STARTS if start in agent.metrics}
     columns |= {"expert's walk": led.metrics["anywhere"]} if led else {}
     rows = [
-        [kind, str(found["episodes"]), *(_cell(each["by_type"].get(kind), "accuracy") for each in columns.values())]
+        [kind, str(found["episodes"]), *(cell(each["by_type"].get(kind), "accuracy") for each in columns.values())]
         for kind, found in columns["anywhere"]["by_type"].items()
     ]
-    rows.append(["all", str(columns["anywhere"]["episodes"]), *(_cell(each, "accuracy") for each in columns.values())])
+    rows.append(["all", str(columns["anywhere"]["episodes"]), *(cell(each, "accuracy") for each in columns.values())])
     return _markdown(["Type", "Questions", *columns], rows)
 
 
@@ -59,7 +59,7 @@ def comparison_table(named: Sequence[tuple[str, Results]], metric: str, differen
 
     def cells(name: str) -> Iterator[str]:
         for rows in starts.values():
-            yield _cell(rows[name]["difference"], metric, "+") if differences else _cell(rows[name], metric)
+            yield cell(rows[name]["difference"], metric, "+") if differences else cell(rows[name], metric)
 
     names = list(dict(named))[differences:]
     return _markdown(["", *starts], ([name, *cells(name)] for name in names))
@@ -77,14 +77,6 @@ def draw_navigators(runs: Mapping[str, Path], path: Path) -> None:
     figure.legend(lines.values(), map(str, lines), loc="outside right center", fontsize="small")
     figure.savefig(picture := io.BytesIO(), format="png", dpi=90)
     write_whole(path, picture.getvalue())
-
-
-def _cell(found: Entries | None, metric: str, sign: str = "") -> str:
-    if not found or found[metric] is None:
-        return "–"
-    scale, digits = (100, 0) if metric in _SHARES else (1, int(metric != "steps"))
-    mean, *ends = (f"{scale * each:{sign}z.{digits}f}" for each in (found[metric], *found["intervals"][metric] or ()))
-    return f"{mean} ({' to '.join(ends)})" if ends else mean
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,12 +10,14 @@ from eqa_agents.learning.answering import Answering
 from eqa_agents.learning.imitation import Imitation
 from eqa_agents.learning.practice import Practice
 from eqa_agents.learning.pretrain import Pretraining
-from eqa_agents.learning.teacher import Teacher
+from eqa_agents.learning.teacher import expert_labels
 from eqa_agents.learning.trajectories import join, record, replay
 from eqa_agents.learning.views import Views
 from eqa_agents.pacman import Pacman
 from eqa_agents.settings import ModelSettings
-from eqa_envs.navigation.motion import LEFT
+from eqa_envs.demonstrations import Demonstrations
+from eqa_envs.navigation.motion import LEFT, RIGHT, STOP
+from eqa_envs.outcomes import play
 from eqa_envs.vector_env import EmbodiedQAVectorEnv
 from training_rig import fresh, pretrained, run_stage
 
@@ -57,22 +61,24 @@ def test_imitation_learns_to_find_the_one_thing_in_a_room(tmp_path):
     assert np.mean([report["success"] for report in reports[-3:]]) > 0.8
 
 
-def test_a_teacher_that_explores_looks_around_and_searches_but_arrives(sample):
-    def walks(explores):
-        env = EmbodiedQAVectorEnv(12, sample, sensors=())
-        rows, moves = np.arange(12), []
-        env.simulator.begin(rows, sample.episodes(sample.select("train", types=["color"])[::9][:12], "anywhere"))
-        teacher = Teacher(env, explores)
-        while len(rows):
-            moves.append(teacher.advise(rows))
-            teacher.follow(rows, moves[-1])
-            env.simulator.step(rows, moves[-1], 0 * rows)
-            rows = rows[~env.simulator.ended(rows)]
-        return np.array(moves[:3]), env.simulator.state
+def test_the_experts_labels_arrive_although_they_turn_one_way(sample):
+    env, rows, moves = EmbodiedQAVectorEnv(12, sample, sensors=()), np.arange(12), np.full(12, STOP)
+    env.simulator.begin(rows, sample.episodes(sample.select("train", types=["color"])[::9][:12], "anywhere"))
+    assert (expert_labels(env.simulator, rows, moves) == LEFT).mean() > 0.6
+    while len(rows):
+        moves[rows] = expert_labels(env.simulator, rows, moves[rows])
+        env.simulator.step(rows, moves[rows], 0 * rows)
+        rows = rows[~env.simulator.ended(rows)]
+    assert env.simulator.state["success"].all()
 
-    (_, straight), (first_moves, searching) = walks(False), walks(True)
-    assert straight["success"].all() and searching["success"].mean() > 0.8
-    assert (first_moves == LEFT).mean() > 0.9 and searching["walked_m"].sum() > 1.3 * straight["walked_m"].sum()
+
+def test_imitation_of_demonstrations_alone_learns_their_walk(tmp_path):
+    dataset = one_question(tmp_path, two_rooms(thing("dresser", 7.6, 2)), [("dresser",)], 4.5, 2, 90, walk="F" * 8)
+    shown = Demonstrations((SimpleNamespace(actions=[RIGHT] * 3 + [STOP]),), dataset.episodes([0], "anywhere"))
+    settings = tiny_with("imitation", steps=3000, reuse=4, learning_rate=0.02)
+    model = fresh(dataset, TINY.model.model_copy(update={"temperature": 0.1}))
+    run_stage(Imitation, model, dataset, settings.model_copy(update={"demonstrated_share": 1}), demonstrations=shown)
+    assert [each.moves for each in play(Pacman(model), dataset, np.array([0]), "anywhere")] == ["RRRS"]
 
 
 @pytest.mark.parametrize("navigator", ["pacman", "lstm", "reactive"])
