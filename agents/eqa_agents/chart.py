@@ -10,38 +10,41 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqa.compiled import inlined, kernel
+from eqa.compiled import inlined, kernel, routine
 from eqa_envs.navigation.motion import DIRECTIONS, HEADINGS, STEP_M, turns_between
 from eqa_envs.simulator import Ints
 
 type Floats = NDArray[np.float64]
 
 # The chart wraps around, at a width beyond any house's.
-_CELL_M, _CELLS = STEP_M, 160
+_CELL_M, _CELLS = STEP_M, 192
 _CELL = np.dtype([("hits", "f4"), ("passes", "f4"), ("cost", "f4"), ("seen", "?")], align=True)
 _LABEL = np.dtype([("cost", "f4"), ("search", "i4"), ("first", "i2"), ("heading", "i2"), ("queued", "?")], align=True)
 
 _RANGE_CELLS = 24
-_BEFORE_M, _BEHIND_M = 0.12, 0.25
+_BEFORE_M, _BEHIND_M, _AT_WALL_M = 0.12, 0.25, (0.3, 1.2)
 # The floor this near is below the frame, so a low thing may stand there unseen.
 _BLIND_M, _BLIND_WEIGHT = 1.3, 0.1
 _TOUCH_WEIGHT, _DOUBT = 8.0, 0.03
-_BLOCKED_COST, _BESIDE_COST, _UNKNOWN_COST = 150.0, 2.0, 0.4
+_BLOCKED_COST, _BESIDE_COST, _UNKNOWN_COST = 600.0, 2.0, 0.4
 _STRAIGHT_STEPS = 14
 # A turn now must be cheaper than the same turn later, or it is put off for ever.
-_FIRST_TURN_COST = 0.8
+_FIRST_TURN_COST, _TURN_COST = 0.5, 0.6
 _NEIGHBOURS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 _ARRIVED_M = 0.8
-_STRAYING_COST_PER_M, _NEARBY_M = 5.0, 8.0
-_UNSEEN_RADIUS, _UNSEEN_WORTH = 3, 80.0
+_STRAYING_COST_PER_M, _NEARBY_M = 2.0, 8.0
+# An unseen place is worth going to, the more unseen cells lie on open lines around it.
+_OPEN_CELLS, _AMPLE_CELLS, _UNSEEN_WORTH = 8, 26, 100.0
 
 
 class Scan(NamedTuple):
     """For each frame and each of its columns, from the left: metres along the view axis."""
 
     obstacle_m: Floats
-    seen_m: Floats
-    """How far nothing needs another look."""
+    wall_m: Floats
+    """How far it sees, over whatever is low."""
+    enough_m: Floats
+    """How far what it sees needs no closer look."""
 
 
 class Chart:
@@ -85,9 +88,21 @@ def _draw(charts: Any, rows: Any, points: Any, headings: Any, scan: Scan, slope:
                 dx, dz = i * _CELL_M - x, j * _CELL_M - z
                 ahead, left = dx * sin + dz * cos, dx * cos - dz * sin
                 if abs(left) < ahead * slope:
-                    column = (1 - left / (ahead * slope)) * scan.seen_m.shape[1] / 2
-                    cells[i % _CELLS, j % _CELLS].seen |= ahead < scan.seen_m[frame, int(column)]
-                    _weigh(cells[i % _CELLS, j % _CELLS], ahead, _between(scan.obstacle_m[frame], column - 0.5))
+                    column = (1 - left / (ahead * slope)) * scan.wall_m.shape[1] / 2
+                    _observe(cells[i % _CELLS, j % _CELLS], ahead, scan, frame, column)
+
+
+@inlined
+def _observe(cell: Any, ahead_m: float, scan: Scan, frame: int, column: float) -> None:
+    """The ground at and behind a wall counts as seen, or every corner would look like a way out."""
+    obstacle_m, wall_m = _between(scan.obstacle_m[frame], column - 0.5), _between(scan.wall_m[frame], column - 0.5)
+    at_wall = wall_m - _AT_WALL_M[0] < ahead_m < wall_m + _AT_WALL_M[1]
+    cell.seen |= at_wall or ahead_m < min(wall_m, scan.enough_m[frame, int(column)])
+    weight = 1 / max(ahead_m, 1.0) ** 2
+    if ahead_m < obstacle_m - _BEFORE_M:
+        _add(cell, 0.0, weight * (_BLIND_WEIGHT if ahead_m < _BLIND_M else 1.0))
+    elif ahead_m < obstacle_m + _BEHIND_M or wall_m - _BEFORE_M < ahead_m < wall_m + _BEHIND_M:
+        _add(cell, weight, 0.0)
 
 
 @inlined
@@ -98,16 +113,6 @@ def _between(depths: Any, column: float) -> float:
     if max(first, second) > 1.35 * min(first, second):
         return float(first if share < 0.5 else second)
     return float(1 / ((1 - share) / first + share / second))
-
-
-@inlined
-def _weigh(cell: Any, ahead_m: float, obstacle_m: float) -> None:
-    """Near views count for more."""
-    weight = 1 / max(ahead_m, 1.0) ** 2
-    if ahead_m < obstacle_m - _BEFORE_M:
-        _add(cell, 0.0, weight * (_BLIND_WEIGHT if ahead_m < _BLIND_M else 1.0))
-    elif ahead_m < obstacle_m + _BEHIND_M:
-        _add(cell, weight, 0.0)
 
 
 @inlined
@@ -127,7 +132,7 @@ def _touch(charts: Any, rows: Any, points: Any, blocked: bool) -> None:
                 charts[row, (i + di) % _CELLS, (j + dj) % _CELLS].seen = True
 
 
-@inlined
+@routine
 def _cost(cells: Any, i: int, j: int) -> float:
     """Of a step into a cell."""
     cell, beside = cells[i % _CELLS, j % _CELLS], 0.0
@@ -136,22 +141,21 @@ def _cost(cells: Any, i: int, j: int) -> float:
     return float(1 + _BLOCKED_COST * cell.cost + _BESIDE_COST * beside + _UNKNOWN_COST * (cell.passes == 0))
 
 
-@inlined
-def _unseen_share(cells: Any, i: int, j: int) -> float:
+@routine
+def _handicap(cells: Any, i: int, j: int) -> float:
+    """What an unseen cell lacks as a goal: it may be a mere nook, or far from the start while near places are left."""
     unseen = 0
-    for di in range(-_UNSEEN_RADIUS, _UNSEEN_RADIUS + 1):
-        for dj in range(-_UNSEEN_RADIUS, _UNSEEN_RADIUS + 1):
-            unseen += not cells[(i + di) % _CELLS, (j + dj) % _CELLS].seen
-    return unseen / (2 * _UNSEEN_RADIUS + 1) ** 2
+    for di, dj in _NEIGHBOURS:
+        for step in range(1, _OPEN_CELLS + 1):
+            cell = cells[(i + step * di) % _CELLS, (j + step * dj) % _CELLS]
+            if cell.cost > 0.1:
+                break
+            unseen += not cell.seen
+    straying = _STRAYING_COST_PER_M * min(math.hypot(i, j) * _CELL_M, _NEARBY_M)
+    return _UNSEEN_WORTH * max(1 - unseen / _AMPLE_CELLS, 0.0) + straying
 
 
-@inlined
-def _straying(i: int, j: int) -> float:
-    """Of two unseen places near the start, the nearer one is searched first."""
-    return _STRAYING_COST_PER_M * min(math.hypot(i, j) * _CELL_M, _NEARBY_M)
-
-
-@inlined
+@routine
 def _offer(labels: Any, queue: Any, tail: int, search: int, i: int, j: int, cost: float, first: int, to: int) -> int:
     """Label a cell, if this way to it is the cheapest yet. Returns the queue's new tail."""
     label = labels[i % _CELLS, j % _CELLS]
@@ -177,7 +181,7 @@ def _set_out(cells: Any, point: Any, heading: int, tolls: Any, labels: Any, queu
             j = _index(point[1] + step * STEP_M * DIRECTIONS[first, 1])
             cost += 1.0 if (i, j) == (_index(point[0]), _index(point[1])) else _cost(cells, i, j)
             tail = _offer(labels, queue, tail, search, i, j, cost, first, first)
-            if cost > 2 * _BLOCKED_COST:
+            if cost > _BLOCKED_COST:
                 break
     return tail
 
@@ -209,14 +213,16 @@ def _ways(
                 continue
             total = np.inf
             if math.isnan(x) and not cells[i % _CELLS, j % _CELLS].seen:
-                total = label.cost + _UNSEEN_WORTH * (1 - _unseen_share(cells, i, j)) + _straying(i, j)
+                total = label.cost + _handicap(cells, i, j)
             elif (i * _CELL_M - x) ** 2 + (j * _CELL_M - z) ** 2 < _ARRIVED_M**2:
                 total = label.cost
             if total < best:
                 best, turns[index], costs[index] = total, turns_between(headings[index], label.first), label.cost
+            if total < np.inf:
+                continue
             for side, (di, dj) in enumerate(_NEIGHBOURS):
                 to = side * HEADINGS // len(_NEIGHBOURS)
-                cost = abs(turns_between(label.heading, to)) + _cost(cells, i + di, j + dj)
+                cost = _TURN_COST * abs(turns_between(label.heading, to)) + _cost(cells, i + di, j + dj)
                 if side % 2:
                     corners = cells[(i + di) % _CELLS, j % _CELLS].cost, cells[i % _CELLS, (j + dj) % _CELLS].cost
                     cost += 0.41 + _BLOCKED_COST * min(corners)

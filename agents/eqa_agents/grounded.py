@@ -22,7 +22,6 @@ _METRES, _TYPICAL_LOG_DEPTH = 4.0, 0.7
 _OBSTACLE_HEIGHTS_M = 0.2, 1.5
 # How far a glance is enough: in the room that the question names, and in any other.
 _ENOUGH_M = 3.2, 6.0
-_WALL_M = 1.2
 _CLOSE_M, _LOWEST_SLOPE = (1.0, 1.9), 0.6
 
 
@@ -91,11 +90,10 @@ class GroundedVision(Vision):
         """What routes say in metres."""
         features, columns = route.double().cpu().numpy(), self._columns
         elsewhere, *log_depths = np.split(features[:, self._told - columns : self._told + 2 * columns], 3, axis=1)
-        obstacle_m, sight_m = np.exp(np.add(log_depths, _TYPICAL_LOG_DEPTH))
+        obstacle_m, wall_m = np.exp(np.add(log_depths, _TYPICAL_LOG_DEPTH))
         _, ahead, left, up, of_class, of_both = features[:, :6].T
         close_m = np.clip(-up * ahead * _METRES / _LOWEST_SLOPE, *_CLOSE_M)
-        seen_m = np.minimum(sight_m + _WALL_M, np.interp(elsewhere, (0, 2), _ENOUGH_M))
-        scan = Scan(np.minimum(obstacle_m, sight_m), seen_m)
+        scan = Scan(np.minimum(obstacle_m, wall_m), wall_m, np.interp(elsewhere, (0, 2), _ENOUGH_M))
         return scan, Sighting(np.sqrt(of_class * of_both) / 2, left * _METRES, ahead * _METRES, close_m)
 
     def look(self, frames: Tensor, named: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ type Flags = NDArray[np.bool_]
 _GLANCE_TURNS, _GLANCE_STEPS = 3, 2
 # The turns, left being positive, from each heading to each other.
 _TURNS = (np.arange(HEADINGS) - np.arange(HEADINGS)[:, None] + HEADINGS // 2) % HEADINGS - HEADINGS // 2
-_TOLLS = np.select([np.abs(_TURNS) <= apart for apart in (0, 2, 4)], [1000.0, 12.0, 4.0])
+_TOLLS = np.select([np.abs(_TURNS) <= apart for apart in (0, 2, 4)], [10_000.0, 12.0, 4.0])
 _REVERSAL_TOLL = 2.0
 
 

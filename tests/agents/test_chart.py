@@ -32,14 +32,14 @@ def test_in_the_open_the_way_begins_by_turning_toward_the_goal(heading, turns, a
 def test_the_way_goes_through_the_gap_in_a_wall(side):
     chart, depths = Chart(1, 1.0), np.full((1, 24), 2.0)
     depths[0, 2:8] = 6
-    chart.draw(ROW, HERE, ROW, Scan(*[np.ascontiguousarray(depths[:, ::side])] * 2))
+    chart.draw(ROW, HERE, ROW, Scan(*[depths[:, ::side].copy()] * 3))
     assert 2 <= side * turns_to(chart, (0, 3.5)) <= 5
 
 
 def test_the_unseen_is_sought_away_from_what_has_been_seen():
     chart, far = Chart(1, 1.0), np.full((1, 24), 6.0)
     for heading in (0, 8, 16):
-        chart.draw(ROW, HERE, np.array([heading]), Scan(far, far))
+        chart.draw(ROW, HERE, np.array([heading]), Scan(far, far, far))
     # Three views of 90° leave the headings from 21 to 35.
     assert 21 <= turns_to(chart, (np.nan, np.nan)) % HEADINGS <= 35
 
@@ -53,7 +53,7 @@ def true_survey(frames, targets):
     weights = mask / np.maximum(mask.sum(axis=(1, 2), keepdims=True), 1)
     left_m, ahead_m = ((weights * each).sum(axis=(1, 2)) for each in (depth * left, depth))
     sighting = Sighting(1.0 * mask.any(axis=(1, 2)), left_m, ahead_m, np.full(len(depth), 1.7))
-    return Scan(obstacle_m, np.minimum(depth.max(axis=1) + 1, 3.5)), sighting
+    return Scan(obstacle_m, depth.max(axis=1), np.full_like(obstacle_m, 3.5)), sighting
 
 
 def test_the_explorer_finds_far_targets_and_stops_at_them(sample):

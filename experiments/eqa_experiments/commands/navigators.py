@@ -22,7 +22,7 @@ def navigators(
     out: Path,
     eyes: Path | None = None,
     transfer: Path | None = None,
-    limit: int = 500,
+    limit: int = 400,
     preset: Literal["demo", "cpu"] = "cpu",
     set: tuple[str, ...] = (),
 ) -> Result:
@@ -37,7 +37,7 @@ def navigators(
         out: The folder for the runs, the evaluations and the tables.
         eyes: A run of only the pretrain and answerer stages. By default one is trained.
         transfer: Another dataset, in all of whose houses the first agent plays half as many questions.
-        limit: The questions for the first agent. The others play a fifth as many.
+        limit: The questions for the first agent. The others play a quarter as many.
         preset: The sizes and budgets.
         set: Settings as KEY=VALUE, which override the preset's.
     """

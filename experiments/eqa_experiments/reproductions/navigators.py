@@ -24,7 +24,7 @@ IMITATORS = {
 SEEDS = ("pacman-reinforce-0", "pacman-reinforce-1", "pacman-reinforce-2")
 CONTROLS = ("spin", "forward", "stop")
 # The first seed is the agent that is reported in full. The others play this many times fewer questions.
-_FEWER = 5
+_FEWER = 4
 
 
 @dataclass(frozen=True)
