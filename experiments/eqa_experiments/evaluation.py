@@ -61,7 +61,7 @@ def evaluate(name: str, dataset: Dataset, out: Path, plan: Plan) -> tuple[Result
     if isinstance(entrant.agent, Replayer):
         questions = _recorded_questions(Path(name), entrant.agent, dataset, plan)
     else:
-        questions = choose_questions(dataset, plan, walks and walks.outcomes)
+        questions = choose_questions(dataset, plan, walks.outcomes if walks else None)
     usual = ("blind", "expert") if isinstance(entrant.agent, Replayer) else ()
     rivals = {other: load_agent(other, dataset) for other in (usual if plan.baselines is None else plan.baselines)}
     about = _describe(name, entrant, dataset, plan.split, questions, walks)

@@ -31,7 +31,7 @@ def serve(
     agents: tuple[str, ...] = (),
     collect: Path | None = None,
     out: Path = Path("demonstrations"),
-    splits: tuple[Literal["train", "val", "test"], ...] = Campaign.splits,
+    splits: tuple[Literal["train", "val", "test"], ...] = ("test", "train"),
     start: StartName = "anywhere",
     types: tuple[str, ...] | None = None,
     questions: int = Campaign.questions,

@@ -1,11 +1,13 @@
 """Who is let in, and what a bad message or a killed server costs."""
 
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,6 +15,7 @@ from starlette.requests import HTTPConnection as Request
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from eqa_envs.demonstrations import load_demonstrations
+from eqa_experiments.commands.serve import _link
 from eqa_experiments.web.gate import Gate
 from web_rig import PATIENCE_S, line, served, spawned
 
@@ -55,6 +58,11 @@ def test_other_sites_are_turned_away(link):
 def test_beyond_loopback_the_token_is_needed(address, host, query, admitted):
     request = Request({"type": "http", "headers": [(b"host", host.encode())], "query_string": query.encode()})
     assert (Gate(address, "key").refusal(request) is None) == admitted
+
+
+def test_the_link_to_a_public_server_has_its_name_and_token():
+    listener = mock.Mock(getsockname=lambda: ("0.0.0.0", 80))
+    assert _link(listener, Gate("0.0.0.0", "key")) == f"http://{socket.gethostname()}:80/?token=key"
 
 
 def test_a_collection_keeps_its_token_and_serves_nothing_else(eqa, dataset):

@@ -5,7 +5,8 @@ let walking = false, timer, lastAsked, seed = 0;
 
 const line = new Line("ask", openHouse, reply => {
   // A reply that another request has overtaken is about a walk that was given up.
-  if (!line.waiting) ({ house: showHouse, declined: showDeclined, walk: showWalk })[reply.type](reply);
+  if (line.waiting && reply.type !== "house") return;
+  ({ house: showHouse, declined: showDeclined, walk: showWalk })[reply.type](reply);
 });
 const pressed = id => $(id).ariaPressed === "true";
 

@@ -16,7 +16,8 @@ function show(reply) {
   if (reply.turn !== turn) {
     $("turn").textContent = turn = reply.turn;
     $("question").textContent = reply.question;
-    $("answer").replaceChildren(new Option("choose…", ""), ...reply.choices.map(choice => new Option(choice, choice)));
+    const options = reply.choices.map(choice => new Option(choice, choice));
+    $("answer").replaceChildren(new Option("choose…", ""), ...options);
     $("saved").textContent = reply.saved ? "Your last answer is saved." : "";
     document.activeElement.blur();
   }
