@@ -10,8 +10,10 @@ from typing import Any
 
 import jinja2
 import uvicorn
+from anyio import CapacityLimiter
 from fastapi import FastAPI, HTTPException, Response, WebSocket, status
 
+from eqa.compiled import usable_cores
 from eqa.errors import InputError
 from eqa_experiments.web.gate import Gate, Gatekeeper
 from eqa_experiments.web.session import MAX_MESSAGE_BYTES, Session, converse
@@ -37,6 +39,8 @@ def make_app(pages: Mapping[str, Page], gate: Gate) -> FastAPI:
     """Each page at /NAME, with its socket at /NAME/socket. The first is also at /."""
     app, documents, sockets = FastAPI(openapi_url=None), _documents(pages, gate), set[WebSocket]()
     app.add_middleware(Gatekeeper, gate=gate)
+    # A queue for a few threads evens out the waits. Each page has its own, so that a slow agent holds up no walker.
+    threads = {name: CapacityLimiter(usable_cores() + 1) for name in pages}
 
     @app.get("/")
     @app.get("/{name}")
@@ -53,7 +57,7 @@ def make_app(pages: Mapping[str, Page], gate: Gate) -> FastAPI:
         try:
             await websocket.accept()
             with closing(pages[name].open_session()) as session:
-                await converse(websocket, session)
+                await converse(websocket, session, threads[name])
         finally:
             sockets.remove(websocket)
 

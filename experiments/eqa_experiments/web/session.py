@@ -3,8 +3,8 @@
 import logging
 from typing import Any, ClassVar, Literal, Protocol
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import WebSocket, WebSocketDisconnect, status
-from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
 
 from eqa.errors import InputError
@@ -29,7 +29,7 @@ class Session(Protocol):
         """The page has gone."""
 
 
-async def converse(socket: WebSocket, session: Session) -> None:
+async def converse(socket: WebSocket, session: Session, threads: CapacityLimiter) -> None:
     """Reply to each message until the page leaves, or sends what it should not."""
     try:
         while (received := await socket.receive())["type"] == "websocket.receive":
@@ -37,7 +37,7 @@ async def converse(socket: WebSocket, session: Session) -> None:
                 message = session.messages.validate_json(received.get("text") or "", strict=True)
             except ValidationError:
                 return await socket.close(status.WS_1008_POLICY_VIOLATION, "malformed message")
-            await socket.send_json(await run_in_threadpool(_reply, session, message))
+            await socket.send_json(await to_thread.run_sync(_reply, session, message, limiter=threads))
     except WebSocketDisconnect:
         return
 
