@@ -21,8 +21,9 @@ PARENT, CHILD, EXECUTOR = range(3)
 
 _FIELDS = ("form", "scope", "used", "head", "rule", "parent", "child", "leftward", "executes")
 ITEM = np.dtype([("score", np.float64), *((name, np.int32) for name in _FIELDS)], align=True)
-"""A tree. `form` numbers its shape, and `head` its root's first word. `parent` and `child` are the items that `rule` made it from, as flat
-indices into the chart. A leaf has no `rule` (-1), and its `parent` is the number of its trigger."""
+"""A tree. `form` numbers its shape, and `head` its root's first word. `parent` and `child` are the items that `rule`
+made it from, as flat indices into the chart. A leaf has no `rule` (-1), and its `parent` numbers its trigger.
+`executes` is the scope that ends at this edge, if one does."""
 
 _SCOPES = np.array([scope_after(*key) for key in product(Action, Scope, Scope)]).reshape(len(Action), len(Scope), -1)
 _EXECUTED, _DEGREE, _TEST = int(Scope.EXECUTED), int(Scope.DEGREE), int(Scope.TEST)

@@ -135,7 +135,7 @@ class Grammar:
         if parent.arity == 1 and NUMBER in other and parent.types(0).isdisjoint({NUMBER, TRUTH}):
             yield Edge(Action.MARK_COUNT), parent
         if parent.arity > 1 and _measures(parent, other):
-            yield Edge(Action.MARK_MEASURE), parent
+            yield Edge(Action.MARK_MEASURE, parent.arity - 1), parent
         for i, (name, trace) in product(range(parent.arity), self._traces.items()):
             if _measures(trace, other) and (result := parent.where(i, trace.types(0))).signatures:
                 yield Edge(Action.MARK_MEASURE, i, 0, name), result

@@ -1,8 +1,6 @@
 """Learning from answers: search with the present weights, make the trees that answer rightly likelier, and repeat."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +8,14 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array, vstack
 
 from eqa.questions.executor import Unanswerable
+from eqa.questions.parser import features
 from eqa.questions.parser.chart import Array
-from eqa.questions.parser.features import PRIOR
 from eqa.questions.parser.lexicon import Lexicon
 from eqa.questions.parser.parsing import Parser
 from eqa.questions.parser.trees import Tree, World
 
 _LBFGS_STEPS = 40
+_WIDER = 5
 
 
 class Example(NamedTuple):
@@ -42,38 +41,35 @@ class _Beam(NamedTuple):
 def train(
     lexicon: Lexicon,
     examples: Sequence[Example],
-    rounds: int = 5,
+    rounds: int = 4,
     beam: int = 100,
-    l2: float = 0.01,
+    l2: float = 0.03,
     advance: Callable[[], None] | None = None,
     with_world: bool = False,
 ) -> Parser:
     """`advance` is called for each example in each round. `with_world` trains for `parse(words, world)`."""
     parser, beams = Parser(lexicon, beam=beam), {}
-    numbers: dict[str, int] = defaultdict(count().__next__)
+    numbers = features.numbering()
     for _ in range(rounds):
         for index, example in enumerate(examples):
-            # An example whose right tree has dropped out of the beam keeps its last good one.
-            if found := _search(parser, example, numbers, with_world):
-                beams[index] = found
+            # Where no tree is right, a wider search may find one. Failing that, the last good beam is kept.
+            for widen in (1, _WIDER):
+                if found := _search(parser, example, numbers, with_world, widen):
+                    beams[index] = found
+                    break
             if advance:
                 advance()
         if beams:
-            start, prior = (np.array([w.get(name, 0.0) for name in numbers]) for w in (parser.weights, PRIOR))
+            start, prior = (np.array([w.get(name, 0.0) for name in numbers]) for w in (parser.weights, features.PRIOR))
             weights = _fit(list(beams.values()), start, prior, l2)
-            parser = Parser(lexicon, dict(zip(numbers, weights.tolist(), strict=True)), beam, parser.grammar)
+            parser = Parser(lexicon, dict(zip(numbers, weights.tolist(), strict=True)), beam)
     return parser
 
 
-def _search(parser: Parser, example: Example, numbers: dict[str, int], with_world: bool) -> _Beam | None:
-    candidates = parser.candidates(example.words, example.answers[0][0] if with_world else None)
+def _search(parser: Parser, example: Example, numbers: dict[str, int], with_world: bool, widen: int) -> _Beam | None:
+    candidates = parser.candidates(example.words, example.answers[0][0] if with_world else None, widen)
     right = np.array([example.is_answered_by(candidate.tree) for candidate in candidates])
-    if not right.any():
-        return None
-    names = [candidate.features for candidate in candidates]
-    columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(names)), np.int32)
-    starts = np.cumsum([0, *map(len, names)], dtype=np.int32)
-    return _Beam(csr_array((np.ones(len(columns)), columns, starts), shape=(len(names), len(numbers))), right)
+    return _Beam(features.counts([c.features for c in candidates], numbers), right) if right.any() else None
 
 
 def _fit(beams: list[_Beam], start: Array, prior: Array, l2: float) -> Array:

@@ -49,7 +49,7 @@ class Trigger(NamedTuple):
     guessed: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lexicon:
     """`phrases` maps words, joined by spaces, to the predicates that they may stand for, or to none.
 

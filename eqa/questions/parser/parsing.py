@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from eqa.errors import InputError
@@ -39,21 +40,23 @@ class Candidate(NamedTuple):
     features: Features
 
 
-class Parser:
-    """`beam` is how many trees are kept for each span of words. A `grammar` of the same lexicon may be used again."""
+def check_length(words: Sequence[str]) -> None:
+    if len(words) > MOST_WORDS:
+        raise InputError(f"{len(words):,} words are too many to parse; the most is {MOST_WORDS}")
 
-    def __init__(
-        self, lexicon: Lexicon, weights: Mapping[str, float] = {}, beam: int = 100, grammar: Grammar | None = None
-    ) -> None:
+
+class Parser:
+    """`beam` is how many trees are kept for each span of words."""
+
+    def __init__(self, lexicon: Lexicon, weights: Mapping[str, float] = {}, beam: int = 100) -> None:
         self.lexicon, self.weights, self.beam = lexicon, {**features.PRIOR, **weights}, beam
-        self.grammar = grammar or Grammar(lexicon)
+        self.grammar, names, rule_counts = _compile(lexicon)
         self._shapes, families = list(self.grammar.shapes), [shape.family for shape in self.grammar.shapes]
         scopes = range(len(Scope))
-        self._of_rule = cache(lambda number, leftward: features.of_rule(self.grammar.rules[number], leftward))
         self._word_scores = lru_cache(maxsize=4096)(self._score_word)
         self._tables = (
-            self._table(features.of_rule, self.grammar.rules, range(2)),
-            self._table(features.of_column, families, range(2), range(COLUMNS), range(2 * LEFTWARD)),
+            (rule_counts @ np.array([self.weights.get(name, 0.0) for name in names])).reshape(-1, 2),
+            self._table(features.of_column, self._shapes, range(2), range(COLUMNS), range(2 * LEFTWARD)),
             self._table(features.of_scope, families, range(3), scopes),
             self._table(features.of_scopes, range(len(Action)), range(2), scopes, scopes),
         )
@@ -71,20 +74,19 @@ class Parser:
             shares[world.answer(tree)] += probability
         return max(shares, key=shares.__getitem__, default=None)
 
-    def candidates(self, words: Sequence[str], world: World | None = None) -> list[Candidate]:
-        if len(words) > MOST_WORDS:
-            raise InputError(f"the question has {len(words):,} words; the most is {MOST_WORDS}")
+    def candidates(self, words: Sequence[str], world: World | None = None, widen: int = 1) -> list[Candidate]:
+        check_length(words)
         if not (triggers := list(self.lexicon.triggers(words))):
             return []
-        found = _Search(self, words, triggers).best()
-        return found if world is None else [c for candidate in found if (c := self._tried(candidate, world))]
+        found = _Search(self, words, triggers, self.beam * widen).best()
+        return found if world is None else [c for candidate in found if (c := self._tried(candidate, words, world))]
 
     def score(self, names: Iterable[str]) -> float:
         return sum(map(self.weights.get, names, repeat(0.0)), 0.0)  # type: ignore[arg-type]
 
-    def _tried(self, candidate: Candidate, world: World) -> Candidate | None:
+    def _tried(self, candidate: Candidate, words: Sequence[str], world: World) -> Candidate | None:
         try:
-            more = features.of_answer(len(world.denote(candidate.tree).rows))
+            more = features.of_answer(words, len(world.denote(candidate.tree).rows))
         except Unanswerable:
             return None
         return candidate._replace(score=candidate.score + self.score(more), features=candidate.features + more)
@@ -98,14 +100,25 @@ class Parser:
         return self._table(features.of_head, *axes)[0], self._table(features.of_skipped, *axes)[0]
 
 
+@lru_cache(maxsize=4)
+def _compile(lexicon: Lexicon) -> tuple[Grammar, list[str], csr_array]:
+    """What does not depend on the weights: the grammar, and the names and counts of its rules' features."""
+    grammar, numbers = Grammar(lexicon), features.numbering()
+    counts = features.counts([features.of_rule(*key) for key in product(grammar.rules, range(2))], numbers)
+    return grammar, list(numbers), counts
+
+
+_of_rule = lru_cache(maxsize=1 << 14)(features.of_rule)
+
+
 class _Search:
     """The chart of one question, and the way back from its items to trees."""
 
-    def __init__(self, parser: Parser, words: Sequence[str], triggers: list[Trigger]) -> None:
+    def __init__(self, parser: Parser, words: Sequence[str], triggers: list[Trigger], beam: int) -> None:
         self.parser, self.grammar, self.words, self.triggers = parser, parser.grammar, words, triggers
         self.shapes = [shape_of(parser.lexicon.by_name[trigger.predicate]) for trigger in triggers]
         self.needed = {w for t in triggers if parser.lexicon.strict and not t.guessed for w in range(t.start, t.end)}
-        self.chart = fill_chart(self.grammar, self._scores(), self._leaves(), self._gaps(), parser.beam)
+        self.chart = fill_chart(self.grammar, self._scores(), self._leaves(), self._gaps(), beam)
         self._built: dict[int, tuple[Tree, tuple[Trigger, ...], Features]] = {}
 
     def best(self) -> list[Candidate]:
@@ -121,11 +134,14 @@ class _Search:
         added = np.array([[parser.score(names) if names else -np.inf for names in root] for root in roots])
         scores = (items["score"][:, None] + added.reshape(-1, COLUMNS)[kind_of]).ravel()
         found = []
-        for place in np.argsort(-scores, kind="stable")[: min(parser.beam, np.isfinite(scores).sum())].tolist():
+        for place in np.argsort(-scores, kind="stable")[
+            : min(self.chart.shape[-1], np.isfinite(scores).sum())
+        ].tolist():
             row, column = divmod(place, COLUMNS)
             tree, triggers, names = self._build(int(indices[row]))
-            names += roots[kind_of[row]][column]
-            found.append(Candidate(("column", column, tree), float(scores[place]), triggers, names))
+            late = features.of_root_word(self.words, items["head"][row])
+            score, names = float(scores[place]) + parser.score(late), names + roots[kind_of[row]][column] + late
+            found.append(Candidate(("column", column, tree), score, triggers, names))
         return found
 
     def _roots(self, form: int, used: int) -> list[Features]:
@@ -173,13 +189,13 @@ class _Search:
         parent, child = _Item(*self.chart.item(item.parent)), _Item(*self.chart.item(item.child))
         left, right = (second, first) if item.leftward else (first, second)
         link, tree = rule.link, attach(upper, rule.edge, lower)
-        added = self.parser._of_rule(item.rule, item.leftward)
+        added = _of_rule(rule, item.leftward)
         added += features.of_scopes(rule.edge.action, item.leftward, parent.scope, child.scope)
         for place, side, shape, column in (
             (PARENT, parent, rule.parent, rule.edge.i),
             (CHILD, child, rule.child, rule.edge.j),
         ):
-            added += features.of_column(shape.family, place, column, side.used)
+            added += features.of_column(shape, place, column, side.used)
             added += features.of_scope(shape.family, place, side.scope)
             added += features.of_head(self.words[side.head], place, link)
         for word in self.words[left[-1].end : right[0].start] or [""]:

@@ -4,17 +4,17 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-import snowballstemmer
 from pydantic import BaseModel, Field
 
 from eqa.files import read_json, read_text, validate
 from eqa.questions.parser.lexicon import NUMBER, Lexicon, Predicate
 from eqa.questions.parser.trees import Row, World
+from eqa_experiments.reproductions.stems import stem
 
+_DECIMALS = 4
 _MAJOR = {"city": 150_000, "river": 750, "lake": 750}
 _SIZE = {
     "area": ("country", "state", "lake"),
@@ -24,16 +24,22 @@ _SIZE = {
 }
 _COUNTRY_NAMES = ("us", "united states", "united states of america", "america")
 _TITLES = {"river": ("{} river",), "mountain": ("mount {}",), "lake": ("lake {}",)}
+# To the set, no state borders a river; but it asks.
+_ROWLESS = {"borders": [("state", "river")]}
 
 Facts = dict[str, list[Row]]
 
 
-class Thing(NamedTuple):
-    """Cities and places of one name are told apart by their `state`."""
+class Thing(str):
+    """Cities and places of one name are told apart by their `state`. It is a string since those hash fastest."""
 
     kind: str
     name: str
-    state: str = ""
+
+    def __new__(cls, kind: str, name: str, state: str = "") -> Self:
+        thing = super().__new__(cls, f"{kind}:{name}:{state}")
+        thing.kind, thing.name = kind, name
+        return thing
 
 
 class Geobase(BaseModel):
@@ -57,8 +63,13 @@ class Geography:
             self._facts[predicate].append(tuple(row))
         _derive(self._facts)
         self._names = _names(base, {thing for rows in self._facts.values() for thing, *_ in rows})
+        self._unstemmed = {text for text, _ in self._names}
         rows = self._facts | {_named(things[0]): [(t,) for t in things] for _, things in self._names}
         self.world = World(lambda predicate: rows.get(predicate, ()), say=_say)
+
+    def words_of(self, text: str) -> list[str]:
+        """Names are not stemmed, or "how long" would be about Longs Peak."""
+        return [word if word in self._unstemmed else stem(word) for word in re.findall(r"\w+", text.lower())]
 
     def lexicon(self, prototypes: bool) -> Lexicon:
         triggers = tomllib.loads(read_text(Path(__file__).with_name("geo_triggers.toml")))
@@ -67,29 +78,22 @@ class Geography:
         pairs += [(text, name) for name, text in triggers["prototypes"].items() if prototypes]
         phrases: dict[str, list[str]] = defaultdict(list)
         for text, name in pairs:
-            phrases[" ".join(words_of(text))].append(name)
-        predicates = [Predicate(name, sorted({_signature(row) for row in rows})) for name, rows in self._facts.items()]
+            phrases[" ".join(self.words_of(text))].append(name)
+        predicates = [
+            Predicate(name, sorted({*map(_signature, rows), *_ROWLESS.get(name, ())}))
+            for name, rows in self._facts.items()
+        ]
         predicates += [Predicate(_named(t), [(t.kind,)], f"{t.kind} name") for _, (t, *_) in self._names]
-        closed: dict[str, list[str]] = {word: [] for word in words_of(triggers["closed"])}
-        return Lexicon(predicates, closed | phrases, triggers["patterns"], triggers["traces"])
-
-
-def words_of(text: str) -> list[str]:
-    return [_stem(word) for word in re.findall(r"\w+", text.lower())]
+        closed: dict[str, list[str]] = {word: [] for word in self.words_of(triggers["closed"])}
+        return Lexicon(predicates, phrases | closed, triggers["patterns"], triggers["traces"])
 
 
 def as_answer(values: Iterable[str | float]) -> frozenset[str | float]:
-    """The set's answers have four decimals."""
-    return frozenset(value if isinstance(value, str) else round(value, 4) for value in values)
-
-
-@cache
-def _stem(word: str) -> str:
-    return snowballstemmer.stemmer("english").stemWord(word)
+    return frozenset(value.strip().lower() if isinstance(value, str) else round(value, _DECIMALS) for value in values)
 
 
 def _say(things: frozenset[Any]) -> frozenset[str | float]:
-    return as_answer(thing.name if isinstance(thing, Thing) else thing for thing in things)
+    return frozenset([thing.name if type(thing) is Thing else round(thing, _DECIMALS) for thing in things])
 
 
 def _signature(row: Row) -> tuple[str, ...]:
@@ -109,7 +113,6 @@ def _facts(base: Geobase) -> Iterator[tuple[Any, ...]]:
         yield from (
             *_region(state, population, area),
             ("capital", city),
-            ("capital of", state, city),
             ("in", city, state),
         )
     for state_name, _, name, population in base.city:
@@ -154,4 +157,5 @@ def _names(base: Geobase, things: set[Thing]) -> list[tuple[str, list[Thing]]]:
     for thing in sorted(things):
         bearers[_named(thing)].append(thing)
     names = [(form.format(t[0].name), t) for t in bearers.values() for form in ("{}", *_TITLES.get(t[0].kind, ()))]
+    names += [(short, bearers[f"state:{name}"]) for name, short, *_ in base.state]
     return names + [(text, bearers[f"country:{base.country[0][0]}"]) for text in _COUNTRY_NAMES]

@@ -1,0 +1,7 @@
+"""Words without their endings."""
+
+from functools import lru_cache
+
+import snowballstemmer
+
+stem = lru_cache(maxsize=1 << 16)(snowballstemmer.stemmer("english").stemWord)
