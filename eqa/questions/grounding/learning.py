@@ -122,7 +122,9 @@ class Objective:
         log_all, of_all = grouped_softmax(scores, self.sizes)
         log_right, of_right = grouped_softmax(np.where(self.allowed, scores + np.log(fits).sum(1), -np.inf), self.sizes)
         d_chances = backward(of_right[:, None] * np.where(self.meant, -1, 1) * (1 - 2 * _SLIP) / fits)
-        losses, gradients = zip(*map(_Classifiers.backward, kinds, logits, chances, d_chances), strict=True)
+        losses, gradients = zip(
+            *map(_Classifiers.backward, kinds, logits, chances, d_chances, strict=True), strict=True
+        )
         loss = (log_all - log_right).sum() + sum(losses) + self.l2 / 2 * offset @ offset
         return loss, np.concatenate([*gradients, (of_all - of_right) @ self.counts]) + self.l2 * offset
 
@@ -136,7 +138,7 @@ def _allowed(given: Form | None, choices: Sequence[tuple[Form, features.Features
 def _covers(form: Form, given: Form) -> bool:
     ours, theirs = ([*f.subjects, *(link.landmark for link in f.links)] for f in (form, given))
     same_plan = [link.relation for link in form.links] == [link.relation for link in given.links]
-    return same_plan and len(ours) == len(theirs) and all(map(set.issuperset, map(set, ours), theirs))
+    return same_plan and len(ours) == len(theirs) and all(map(set.issuperset, map(set, ours), theirs, strict=True))
 
 
 def _stacked(scenes: Sequence[Scene]) -> tuple[Array, Array, Array]:

@@ -51,7 +51,10 @@ def lsp_scene(data: Path | None = None) -> Result:
             f"{measure.capitalize()}s right (the paper's in brackets)",
             ("", *_COLUMNS),
             [
-                *((name, *map(_cell, shares.values(), _PUBLISHED[measure][name])) for name, shares in rows.items()),
+                *(
+                    (name, *map(_cell, shares.values(), _PUBLISHED[measure][name], strict=True))
+                    for name, shares in rows.items()
+                ),
                 ("statements", *counts.values()),
             ],
         )

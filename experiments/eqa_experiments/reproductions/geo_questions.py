@@ -11,7 +11,6 @@ from eqa.questions.parser.learning import Example
 from eqa.questions.parser.parsing import check_length
 from eqa_experiments.reproductions.geobase import Geography, as_answer
 
-
 _Value = Annotated[FiniteFloat | str, Field(union_mode="left_to_right")]
 """A number in quotes is a number."""
 

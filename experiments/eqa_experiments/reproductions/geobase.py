@@ -84,8 +84,8 @@ class Geography:
             for name, rows in self._facts.items()
         ]
         predicates += [Predicate(_named(t), [(t.kind,)], f"{t.kind} name") for _, (t, *_) in self._names]
-        closed: dict[str, list[str]] = {word: [] for word in self.words_of(triggers["closed"])}
-        return Lexicon(predicates, phrases | closed, triggers["patterns"], triggers["traces"])
+        verbs, closed = (dict.fromkeys(self.words_of(triggers[key]), ()) for key in ("verbs", "closed"))
+        return Lexicon(predicates, {**verbs, **phrases, **closed}, triggers["patterns"], triggers["traces"])
 
 
 def as_answer(values: Iterable[str | float]) -> frozenset[str | float]:
