@@ -48,9 +48,9 @@ def find_agent(name: str) -> Entrant:
 def wording_for(entrant: Entrant, asked: Asked) -> str:
     """What the agent is told. One that learned from a dataset knows only the templates, and is spared the rest."""
     if not (entrant.trained_layouts or isinstance(entrant.agent, Guesser)):
-        return asked.text
+        return asked.text.encode(errors="replace").decode()
     if asked.reading.template is None:
-        raise Declined(f"this agent knows only the nine templates, and none asks {asked.reading.words!r}")
+        raise Declined(f"this agent knows only what a dataset asks, not {asked.reading.words!r}; ask the expert")
     return asked.reading.template
 
 
@@ -94,7 +94,8 @@ class Walk:
         """Write the video of a walk that has been played."""
         outcome = Outcome(
             number=0,
-            **self.question.model_dump(include={"id", "house", "type", "question"}),
+            **self.question.model_dump(include={"id", "house", "type"}),
+            question=self._asked.reading.words,
             truth=self._asked.truth,
             start=_START,
             moves=spell(np.array([moment.move for moment in self.moments])),

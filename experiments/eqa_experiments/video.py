@@ -106,12 +106,16 @@ def _draw_status(picture: Image, outcome: Outcome, time: int, note: str) -> None
     _text(picture, note, (left + 220, _LOWER + 24), _NOTE_COLORS.get(note, _INK), 0.55)
     _text(picture, "final answers", (left, _LOWER + 54), _DIM, 0.45)
     _text(picture, "truth", (left + 260, _LOWER + 54), _DIM, 0.45)
-    _text(picture, truth, (left + 260, _LOWER + 78), _GOOD, 0.55)
+    _text(picture, _brief(truth, 18), (left + 260, _LOWER + 78), _GOOD, 0.55)
     for rank, (answer, score) in enumerate(outcome.ranking):
         color, row = _GOOD if answer == truth else _INK if rank else _BAD, _LOWER + 78 + 22 * rank
-        _text(picture, f"{rank + 1}. {answer}", (left, row), color, 0.5)
+        _text(picture, f"{rank + 1}. {_brief(answer, 26)}", (left, row), color, 0.5)
         if len(outcome.ranking) > 1:
             _text(picture, f"{score:.2f}", (left + 170, row), color, 0.5)
+
+
+def _brief(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def _text(picture: Image, text: str, origin: tuple[int, int], color: tuple[int, int, int], scale: float) -> None:

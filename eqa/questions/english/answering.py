@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from eqa.house.catalogue import catalogue
 from eqa.house.model import UNKNOWN, House
@@ -19,7 +20,8 @@ from eqa.questions.programs import Evidence, Sight, execute
 
 __all__ = ["Asked", "Declined", "Reading", "ask_house"]
 
-_RIVAL_SHARE = 0.3
+_POSSIBLE_SHARE, _CLOSE_SHARE = 0.02, 0.35
+_DENIALS = (NOTHING, "no", "0")
 _MOST_LOOKED_AT = 8
 
 
@@ -47,28 +49,50 @@ class Asked:
     notes: tuple[str, ...] = ()
 
 
+class _Answer(NamedTuple):
+    meaning: Meaning
+    world: HouseWorld
+    truth: str
+    notes: tuple[str, ...] = ()
+
+
 def ask_house(text: str, house: House) -> Asked:
     """Read a question and answer it from the house's facts, or raise `Declined`."""
     categories, types = {obj.category for obj in house.objects}, {room.type for room in house.rooms}
     names = Names(frozenset(categories - catalogue().keys()), frozenset(types - room_types().keys()))
-    (meaning, _), *others = read(text, names)
-    program, words, facts = program_of(meaning), describe(meaning), Facts(house)
-    if template := template_of(meaning):
+    readings, facts = read(text, names), Facts(house)
+    if template := template_of(meaning := readings[0][0]):
         with suppress(Unanswerable):
-            return Asked(house, text, Reading(program, words, template.text), *execute(template.program, facts))
-    worlds = HouseWorld.of(house), HouseWorld.of(house, loosely=True)
-    world, truth, notes = _answered(meaning, *worlds)
-    for rival in (rival for rival, share in others if share >= _RIVAL_SHARE):
-        with suppress(Unanswerable):
-            if answer_of(rival, world) not in (truth, NOTHING):
-                raise Declined(f"that could mean {words!r} or {describe(rival)!r}")
+            reading = Reading(program_of(meaning), describe(meaning), template.text)
+            return Asked(house, text, reading, *execute(template.program, facts))
+    meaning, world, truth, notes = _chosen(readings, HouseWorld.of(house), HouseWorld.of(house, loosely=True))
     if UNKNOWN in categories | types:
-        notes.append("some of the house's objects or rooms are of no known kind, and could change the answer")
+        notes += ("some of the house's objects or rooms are of no known kind, and could change the answer",)
     evidence = tuple(dict.fromkeys(_sights(meaning, world, facts)))
-    return Asked(house, text, Reading(program, words, None), truth, evidence, tuple(notes))
+    return Asked(house, text, Reading(program_of(meaning), describe(meaning), None), truth, evidence, notes)
 
 
-def _answered(meaning: Meaning, strict: HouseWorld, loose: HouseWorld) -> tuple[HouseWorld, str, list[str]]:
+def _chosen(readings: list[tuple[Meaning, float]], strict: HouseWorld, loose: HouseWorld) -> _Answer:
+    """The likeliest reading, unless the house has no such thing and another reading finds something."""
+    (likeliest, _), *others = readings
+    rivals = []
+    for meaning, share in others:
+        with suppress(Declined):
+            if share >= _POSSIBLE_SHARE and (rival := _answered(meaning, strict, loose)).truth not in _DENIALS:
+                rivals.append((rival, share))
+    try:
+        answer = _answered(likeliest, strict, loose)
+    except Declined:
+        if len({rival.truth for rival, _ in rivals}) != 1:
+            raise
+        return rivals[0][0]
+    for rival, share in rivals:
+        if share >= _CLOSE_SHARE and rival.truth != answer.truth:
+            raise Declined(f"that could mean {describe(likeliest)!r} or {describe(rival.meaning)!r}")
+    return answer
+
+
+def _answered(meaning: Meaning, strict: HouseWorld, loose: HouseWorld) -> _Answer:
     """Borderline cases count only where clear ones leave nothing to say."""
     answers, reasons = {}, []
     for world in (strict, loose):
@@ -80,10 +104,10 @@ def _answered(meaning: Meaning, strict: HouseWorld, loose: HouseWorld) -> tuple[
         raise Declined(reasons[0])
     clear, borderline = answers.get(strict), answers.get(loose)
     if clear is not None and borderline in (None, clear):
-        return strict, clear, []
+        return _Answer(meaning, strict, clear)
     if clear in (None, NOTHING):
-        return loose, answers[loose], ["no case is clear, so borderline ones count"]
-    return strict, answers[strict], [f"with borderline cases, the answer is: {borderline}"]
+        return _Answer(meaning, loose, answers[loose], ("no case is clear, so borderline ones count",))
+    return _Answer(meaning, strict, answers[strict], (f"with borderline cases, the answer is: {borderline}",))
 
 
 def _sights(meaning: Meaning, world: HouseWorld, facts: Facts) -> Iterator[Sight]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eqa.house.colors import COLORS
 from eqa.questions.english.lexicon import OPENINGS, Token, words
-from eqa.questions.english.meaning import COMPARATIVES, SUPERLATIVES, THING, Condition, Meaning, Phrase
+from eqa.questions.english.meaning import COMPARATIVES, ROOM, SUPERLATIVES, THING, Condition, Meaning, Phrase
 from eqa.questions.executor import Unanswerable
 from eqa.questions.parser.trees import Tree
 
@@ -29,7 +29,7 @@ def meaning_of(tree: Tree, tokens: Sequence[Token]) -> Meaning:
     """A leaf's predicate ends with the number of its token. Raises `Unanswerable` for a tree that makes no sense."""
     root = _node(tree, tokens)
     _require(root.token.kind == "ask" and len(root.children) == 1)
-    ask, (subject, claims) = root.token.name, _clause(root.children[0][2])
+    ask, (subject, claims) = root.token.name, _clause(root.children[0][2], root.token.name == "whether")
     if ask == "exists" and subject.quantifier == "only":
         ask = "whether"
     if ask == "whether" and not (subject.definite or subject.quantifier in ("every", "only") or _is_closer(claims)):
@@ -56,9 +56,9 @@ def _node(tree: Tree, tokens: Sequence[Token]) -> _Node:
         case "aggregate", name, j, child:
             return _node(("join", ("all", name), 0, j, child), tokens)
         case "join", parent, i, j, child:
-            node = _node(parent, tokens)
-            _require(not node.other)
-            return node._replace(children=(*node.children, (i, j, _node(child, tokens))))
+            node, child = _node(parent, tokens), _node(child, tokens)
+            _require(not node.other or child.place < node.place)
+            return node._replace(children=(*node.children, (i, j, child)))
         case "mark", name, marked, *others:
             node, mark = _node(marked, tokens), _node(("all", name), tokens)
             other = _node(others[0], tokens) if others else None
@@ -67,12 +67,16 @@ def _node(tree: Tree, tokens: Sequence[Token]) -> _Node:
     return _node(tree[-1], tokens)
 
 
-def _clause(node: _Node) -> tuple[Phrase, tuple[Condition, ...]]:
+def _clause(node: _Node, is_yes_or_no: bool) -> tuple[Phrase, tuple[Condition, ...]]:
+    """One thing is said of the subject, unless "and" joins another or a place is added."""
     if node.token.kind != "be":
         return _phrase(node), ()
     _require(bool(node.children) and not node.mark)
     (_, _, subject), *rest = sorted(node.children, key=lambda child: child[2].place)
     _require(bool(rest) or node.place < subject.place)
+    if len(kinds := [child.token.kind for _, _, child in rest]) > 1:
+        is_added = kinds[0] in ("floor", "wall", "in") or kinds[-1] in ("floor", "wall", "minor")
+        _require(kinds[0] == "closer" if is_yes_or_no else is_added)
     return _phrase(subject), _conditions(rest, subject, of_subject=True)
 
 
@@ -92,12 +96,12 @@ def _conditions(
     for _, column, child in sorted(children, key=lambda child: child[2].place):
         if child.token.kind == "also":
             places = [node.place for _, _, node in child.children]
-            _require(not child.mark and len(places) > 1 and min(places) < child.place < max(places))
+            _require(not child.mark and len(places) == 2 and min(places) < child.place < max(places))
             found += _conditions(child.children, noun, of_subject)
         else:
             _require(not child.mark or child.mark.kind == "not")
             _require(of_subject or child.token.kind != "closer")
-            _require(child.place > noun.place or child.token.kind in ("color", "superlative"))
+            _require((child.place < noun.place) == (child.token.kind in ("color", "superlative")))
             found.append(replace(_condition(child, column, noun.token), negated=bool(child.mark)))
     return tuple(found)
 
@@ -119,11 +123,16 @@ def _condition(node: _Node, column: int, noun: Token) -> Condition:
     if name in COMPARATIVES or name in SUPERLATIVES or name == "other than":
         _require(others[0].is_room == (noun.kind == "room"))
         _require(not others[0].quantifier or (name == "other than" and bool(others[0].other)))
+        _require(name != "other than" or _includes(noun.name, others[0].noun))
         _require(noun.kind != "room" or name in ("larger than", "smaller than", "other than"))
         return Condition(name, others)
     inverse = stranded != (kind == "has" or name == "has")
     figure, ground = (children[0][2].token, noun) if inverse else (noun, children[0][2].token)
     return Condition(_relation(name, figure, ground), others, inverse=inverse)
+
+
+def _includes(noun: str, other: str) -> bool:
+    return noun in (THING, ROOM, other) or other.removeprefix("any ") in words().groups.get(noun, ())
 
 
 def _relation(name: str, figure: Token, ground: Token) -> str:

@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
+from eqa.house.catalogue import catalogue
 from eqa.house.colors import COLORS
 from eqa.house.relations import RELATIONS
-from eqa.questions.english.lexicon import words
+from eqa.questions.english.lexicon import Token, words
 from eqa.questions.english.meaning import COMPARATIVES, ROOM, SURFACES, THING, Condition, Meaning, Phrase
+from eqa.questions.english.tidying import family_of
 from eqa.questions.english.truth import fits
 from eqa.questions.english.wording import describe
 from eqa.questions.english.world import HouseWorld
 
 _PARAPHRASES = (
     (r"^what room is (.*) located in\?", (r"where is \1?", r"what room is \1 in?", r"which room has \1?")),
-    (r"^(what|which [\w ]+?) (is|are) with ([\w ]+) (on|above|below|next to) it\?", (r"\1 \2 \3 \4?",)),
-    (r"^(which|how many) ([\w ]+?) (?:is|are) with ", (r"\1 \2 has ",)),
-    (r"^(which|how many) ([\w ]+?) (?:is|are) not with ", (r"\1 \2 does not have ",)),
+    (r"^(which [\w ]+?) has ([\w ]+) (on|above|below|next to) it\?", (r"\1 is \2 \3?", r"\g<0>")),
     (r"^(how many [\w ]+) are in (the \w+)\?", (r"\1 does \2 have?", r"\g<0>", r"\g<0>")),
-    (r"^is (the \w+|every \w+) with ", (r"does \1 have ",)),
     (r"(on the (?:floor|wall)) and ", (r"\1 ", r"\1 ", r"\g<0>")),
     (r" and (on the (?:floor|wall))", (r" \1", r" \1", r"\g<0>")),
     (r"(in the (?:kitchen|office|\w+ ?room)) and ", (r"\1 ", r"\g<0>")),
@@ -31,11 +30,17 @@ _PARAPHRASES = (
 def practice_questions(world: HouseWorld, rng: Random) -> Iterator[tuple[str, Meaning]]:
     """Endless texts, each with what it means. Some have no answer in the house."""
     writer = _Writer(world, rng)
+    loose = "|".join(filter(_is_loose, catalogue()))
+    beside_loose = rf"(on the (?!{loose})[\w ]+) and ((?:next to|near) the (?:\w+ )?(?:{loose})\b)", (r"\1 \2",)
     while True:
         text = describe(meaning := writer.question())
-        for pattern, replacements in _PARAPHRASES:
+        for pattern, replacements in (beside_loose, *_PARAPHRASES):
             text = re.sub(pattern, rng.choice(replacements), text)
         yield text, meaning
+
+
+def _is_loose(category: str) -> bool:
+    return family_of(Token("object", category)) == "loose"
 
 
 class _Writer:
@@ -50,12 +55,17 @@ class _Writer:
             return self._about_rooms()
         if ask == "rare":
             return self._about_several(key)
+        if ask == "which" and rng.random() < 0.1:
+            carried = Condition(rng.choice(RELATIONS), (self._phrase(key, rng.choice([0, 1])),), inverse=True)
+            return Meaning(ask, Phrase(THING, (carried,)))
         if ask == "whether":
             quantifier = rng.choice(["", "", "", "every", "only"])
             subject = replace(self._phrase(key, rng.choice([0, 1])), quantifier=quantifier, definite=not quantifier)
             claims = tuple(self._condition(key, 1) for _ in range(rng.choice([1, 1, 1, 2])))
             return Meaning(ask, subject, tuple(c for c in claims if c.name != "nearest") or (self._color(key),))
         subject = self._phrase(key, rng.choice([1, 2, 2, 3]), general=0.6 if ask == "which" else 0.15)
+        if subject.noun == THING and rng.random() < 0.2:
+            subject = subject.meeting(Condition("other than", (self._phrase(rng.choice(self.things), 0),)))
         definite = ask in ("color", "where") or (ask == "which" and rng.random() < 0.4)
         return Meaning(ask, replace(subject, definite=definite, plural=ask == "count"))
 
@@ -105,7 +115,7 @@ class _Writer:
         rng = self.rng
         name = rng.choice([*RELATIONS, "on", "on", "next to", "near", "in", "in", "color", "surface", "other"])
         if name == "other":
-            name = rng.choice(["between", "between", "nearest", "nearest", "other than", *list(COMPARATIVES)[:2]])
+            name = rng.choice(["between", "between", "nearest", "nearest", *list(COMPARATIVES)[:2]])
         if name in ("in", "color"):
             return replace(self._in_room(key) if name == "in" else self._color(key), negated=rng.random() < 0.15)
         if name == "surface":
@@ -116,6 +126,10 @@ class _Writer:
             if not (rows := [row for row in self.world.denote(("all", name)).rows if row[column] == key]):
                 return self._condition(key, depth)
             others = [other for other in rng.choice(rows) if other != key]
+            # People place a book by a desk, and not a desk by a book.
+            figure, ground = (_is_loose(self.world.objects[each].category) for each in (key, others[0]))
+            if ground and not (figure or column):
+                return self._condition(key, depth)
         deeper = depth - 1 if depth > 1 and not column and len(others) == 1 else 0
         phrases = tuple(self._phrase(other, deeper) for other in others)
         return Condition(name, phrases, name in RELATIONS and rng.random() < 0.08, bool(column))

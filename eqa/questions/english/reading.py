@@ -10,9 +10,9 @@ from typing import Literal
 
 from eqa.files import Record
 from eqa.questions.english.lexicon import Names, Token, tokens_of
-from eqa.questions.english.meaning import Declined, Meaning
+from eqa.questions.english.meaning import THING, Declined, Meaning
 from eqa.questions.english.normal_form import NOUNS, meaning_of
-from eqa.questions.english.tidying import tidied
+from eqa.questions.english.tidying import NO_STATES, tidied
 from eqa.questions.executor import Unanswerable
 from eqa.questions.parser.lexicon import ANY, Lexicon, Predicate, Role, Trigger
 from eqa.questions.parser.parsing import MOST_WORDS, Parser
@@ -23,9 +23,9 @@ _MOST_CHARACTERS = 1000
 _OBJECT, _ROOM = "object", "room"
 _EITHER, _PAIR = [(_OBJECT,), (_ROOM,)], (_OBJECT, _OBJECT)
 _SIGNATURES: dict[str, Sequence[tuple[str, ...]]] = {
-    **{kind: [(_OBJECT,)] for kind in (*NOUNS, "color", "claim", "floor", "wall")},
-    **{kind: _EITHER for kind in ("be", "also", "superlative")},
-    **{kind: [_PAIR] for kind in ("relation", "nearest")},
+    **{kind: [(_OBJECT,)] for kind in (*NOUNS, "color", "floor", "wall")},
+    **dict.fromkeys(("be", "also", "superlative", "claim"), _EITHER),
+    **{kind: [_PAIR] for kind in ("relation", "minor", "nearest")},
     **{kind: [(*_PAIR, _OBJECT)] for kind in ("between", "closer")},
     "room": [(_ROOM,)],
     "in": [_PAIR, (_OBJECT, _ROOM)],
@@ -102,7 +102,9 @@ def read(text: str, names: Names | None = None, parser: Parser | None = None) ->
 
 
 def _why_not(tokens: list[Token]) -> str:
+    if tokens[-1].said == "on":
+        return NO_STATES
     for first, second in pairwise(tokens):
-        if first.kind in NOUNS and second.kind in NOUNS and first.said and second.said:
+        if first.kind in NOUNS and second.kind in NOUNS and THING not in (first.name, second.name):
             return f"unknown word {f'{first.said} {second.said}'!r}"
     return "each word is known, but not what they ask together; try a simpler wording"

@@ -13,6 +13,8 @@ from eqa.house.catalogue import catalogue
 from eqa.questions.english.lexicon import OPENINGS, Token, parse_tokens, words
 from eqa.questions.english.meaning import THING, Declined
 
+NO_STATES = "'on': the house does not record what state things are in"
+
 _SHORTHANDS = {
     "NP": "(?:(?:the|a|quantifier)? ADJECTIVE* NOUN)",
     "NOUN": "(?:object|room)",
@@ -37,8 +39,12 @@ _RULES = (
     ("^ (ask:far ANY*? object ANY*?) to", "1 connective:and"),
     ("^ (ask:(?!whether|exists) ANY*?) be? there", "1 be"),
     ("^ (ask:(?!whether|exists) be?) quantifier:every the?", "1 the"),
-    ("do", ""),
+    ("do|quantifier:every (?=a)", ""),
+    ("not be", "be not"),
+    ("^ (ask:which) (NP) be has (relation|in) it", "1 3 2"),
     # What is moved, or left unsaid.
+    ("^ (ask:whether) (NP ANY*?) alone", "1 quantifier:only 2"),
+    ("alone", "the object:thing"),
     ("the? (nearest) (ADJECTIVE* object) to", "the 2 1"),
     ("(nearest|closer) to", "1"),
     ("(closer) (?!ANY* than)", "nearest:nearest"),
@@ -50,7 +56,7 @@ _RULES = (
     ("has (NP) (relation|in) it", "2>has 1"),
     ("(between NP) connective:and", "1"),
     ("(color) (?!ADJECTIVE* NOUN)", "1>claim"),
-    ("that (not?) (claim)", "1 2>color"),
+    ("(object) that (claim)", "2>color 1"),
     ("connective:and be? (?=CONDITION|the superlative (?!ADJECTIVE* NOUN))", "also"),
     ("^ (ask:(?:which|count) be?) (?=CONDITION)", "1 object:thing"),
     ("^ (ask:which be the? superlative) (?!ADJECTIVE* NOUN)", "1 object:thing"),
@@ -60,6 +66,7 @@ _RULES = (
     ("^ (ask (?:the|a)?) be", "1"),
     ("be (?!CONDITION|the? superlative (?!ADJECTIVE* NOUN))", ""),
     ("that|than", ""),
+    ("the? (superlative) (?!ADJECTIVE* NOUN)", "1>claim"),
     ("^ (ask:(?:whether|exists)) (?!ANY* be)", "1 be"),
 )
 _PLACES = {"wall": "standing", "middle": "standing", "on": "loose", "hung": "hung", "window": "hung", "ceiling": "hung"}
@@ -71,7 +78,8 @@ def tidied(tokens: list[Token]) -> list[Token]:
         tokens = _rewritten(tokens, _compiled(pattern), replacement)
     for token, following in pairwise([*tokens, Token("")]):
         _check(token, following)
-    return [token._replace(kind=_family(token)) for token in _with_articles(tokens)]
+    tokens = [token._replace(kind=family_of(token)) for token in _with_articles(tokens)]
+    return _rewritten(tokens, _compiled("(relation) (?=ADJECTIVE* loose)"), "1>minor")
 
 
 @cache
@@ -109,7 +117,7 @@ def _check(token: Token, following: Token) -> None:
     if token.kind == "vague":
         raise Declined(f"{token.said!r} is a matter of degree; ask for the {token.name}, or compare with something")
     if token.kind == "relation" and token.said == "on" and following.kind in ("", "in", "connective", "also"):
-        raise Declined("'on': the house does not record what state things are in")
+        raise Declined(NO_STATES)
 
 
 def _with_articles(tokens: list[Token]) -> Iterator[Token]:
@@ -127,8 +135,11 @@ def _with_articles(tokens: list[Token]) -> Iterator[Token]:
             yield token
 
 
-def _family(token: Token) -> str:
-    """Where things usually are is a clue to what a phrase belongs to: sofas are not on walls."""
+def family_of(token: Token) -> str:
+    """Where things usually are is a clue to what a phrase belongs to: sofas are not on walls.
+
+    Likewise a relation to a loose thing is `minor`: it seldom tells which piece of furniture is meant.
+    """
     if token.kind == "surface":
         return "floor" if token.name == "on the floor" else "wall"
     if token.kind != "object":

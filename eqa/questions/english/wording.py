@@ -12,7 +12,7 @@ from eqa.questions.english.meaning import ROOM, SUPERLATIVES, THING, Condition, 
 from eqa.questions.executor import Program
 
 _ASKING = {"color": "what color", "size": "how big", "height": "how tall", "width": "how wide", "length": "how long"}
-_QUANTIFIERS = {"no": "no", "only": "nothing but", "argmax": "the most"}
+_QUANTIFIERS = {"no": "no", "only": "nothing but {}", "argmax": "the most"}
 _RELATIONS = {"left of": "to the left of", "right of": "to the right of", "farthest": "farthest from"}
 
 
@@ -34,10 +34,21 @@ def describe(meaning: Meaning) -> str:
     if ask == "exists":
         return f"{verb} there {phrased(subject)}?"
     if ask == "whether":
+        if held := _held(meaning.claims):
+            return f"{'do' if subject.plural else 'does'} {phrased(subject)} {held}?"
         return f"{verb} {phrased(subject)} {_listed(meaning.claims)}?"
+    match meaning:
+        case Meaning("which", Phrase("thing", (Condition(name, (other,), False, True),), plural=False, other=None)):
+            if other.definite and not (other.quantifier or other.plural or subject.definite):
+                return f"what is {phrased(other)} {_RELATIONS.get(name, name)}?"
     if ask == "which" and (subject.definite or subject.other):
         return f"what {verb} {phrased(subject)}?"
     head, rest = _head(replace(subject, plural=subject.plural or ask != "which")), _trailing(subject)
+    held = _held(tuple(each for each in subject.conditions if not _leads(each)))
+    if held and not subject.other and ask in ("which", "count"):
+        does, has = ("do", "have") if subject.plural or ask == "count" else ("does", "has")
+        said = f"{does} {held}" if held.startswith("not") else held.replace("have", has, 1)
+        return f"{'which' if ask == 'which' else 'how many'} {head} {said}?"
     if ask == "which":
         return f"{'what' if head == THING else f'which {head}'} {verb} {rest or 'in the house'}?"
     head, rest = (phrased(subject), "") if subject.other else (head, rest)
@@ -57,7 +68,8 @@ def phrased(phrase: Phrase) -> str:
         article = "all the" if phrase.plural else "every"
     else:
         some = "" if phrase.plural else "an" if head.startswith(("a", "e", "i", "o", "xb", "um")) else "a"
-        article = _QUANTIFIERS.get(phrase.quantifier, "the" if phrase.definite else some)
+        article = "the" if phrase.definite else some
+        article = _QUANTIFIERS.get(phrase.quantifier, "{}").format(article).strip()
     return " ".join(filter(None, (article, head, _trailing(phrase))))
 
 
@@ -77,6 +89,12 @@ def _head(phrase: Phrase) -> str:
 
 def _trailing(phrase: Phrase) -> str:
     return _listed(tuple(each for each in phrase.conditions if not _leads(each)))
+
+
+def _held(conditions: tuple[Condition, ...]) -> str:
+    """With a verb, "with a lamp" is "have a lamp"."""
+    is_holding = len(conditions) == 1 and conditions[0].inverse
+    return _listed(conditions).replace("with", "have", 1) if is_holding else ""
 
 
 def _listed(conditions: tuple[Condition, ...]) -> str:

@@ -13,8 +13,8 @@ from eqa.questions.vocabulary import split_words
 from eqa.synthesis.generate import generate_house
 from eqa_experiments.console import Result, progress
 
-STARTER_HOUSE = 1_000_003, 0, "small"
-"""The seed, index and size of the first house of the starter dataset."""
+STARTER_HOUSE = 1_000_003, 2, "small"
+"""The seed, index and size of one house of the starter dataset."""
 
 
 def ask(
@@ -57,13 +57,13 @@ def _walked(asked: Asked, agent: str | None, out: Path | None, seed: int) -> Res
 
     name, notes = agent or ("pacman" if asked.reading.template else "expert"), []
     if name == "expert" and not agent:
-        notes.append("pacman knows only the nine templates, so the expert answered, from the house's facts")
+        notes.append("pacman knows only what a dataset asks, so the expert answered, from the house's facts")
     with progress("Walking and filming", None), tempfile.TemporaryDirectory() as scratch:
         with Walk(asked, find_agent(name), seed) as walk:
             list(walk)
             walk.film(draft := Path(scratch, "walk.mp4"))
         video = draft.read_bytes()
-    slug = "-".join(split_words(asked.text.encode("ascii", "ignore").decode()))[:60]
+    slug = "-".join(split_words(asked.reading.words))[:60]
     write_new(out := out or Path("out/asked", f"{slug}-{digest(video)[:8]}.mp4"), video)
     if not walk.in_sight and name != "expert":
         notes.append("some of what this asks about is too small or hidden to be seen from the floor")
@@ -74,6 +74,7 @@ def _told(
     asked: Asked, agent: str, ranking: tuple[tuple[str, float], ...], video: Path | None, notes: list[str]
 ) -> Result:
     answer, confidence = ranking[0] if ranking else (None, None)
+    notes = [*asked.notes, *notes]
     data = {"answer": answer, "truth": asked.truth, "reading": asked.reading.words, "video": video and str(video)}
     data |= {"agent": agent, "confidence": confidence, "ranking": ranking, "notes": notes}
     if not ranking:
