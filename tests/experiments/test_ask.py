@@ -43,7 +43,8 @@ def test_the_expert_answers_at_once_in_the_starter_house(eqa):
     assert told["answer"] == told["truth"] == "fruit bowl" and told["video"] is None and not Path("out").exists()
 
 
-def test_pacman_is_handed_the_templates_wording_and_is_filmed(eqa, house):
+def test_pacman_is_handed_the_templates_wording_and_is_filmed(eqa, house, monkeypatch):
+    monkeypatch.setattr("eqa_envs.datasets.question_file.step_limit", lambda start, expert_steps: 12)
     told = eqa("ask", "Colour of my chest of drawers?", "--house", house)
     assert (told["agent"], told["truth"], told["reading"]) == ("pacman", "blue", "what color is the dresser?")
     assert told["ranking"][0] == [told["answer"], told["confidence"]] and 0 < told["confidence"] <= 1

@@ -1,6 +1,5 @@
 """The facts that come from where boxes are: the templates' four relations, and the others that people ask about."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from math import atan2, degrees, dist
@@ -16,6 +15,7 @@ from eqa.house.plan import footprint_shape
 from eqa.house.relations import RELATIONS, Relations, find_relations
 from eqa.questions.english.lexicon import OPENINGS
 from eqa.questions.executor import Unanswerable
+from eqa.questions.grounding.spatial import by_room, spatial_facts
 from eqa.questions.parser.trees import Row
 
 NEAR_M = 1.0
@@ -38,11 +38,11 @@ class Geometry:
         if predicate == "distance":
             return _distances(self._objects)
         if predicate == "near":
-            pairs = (row[:2] for room in self._by_room for row in _distances(room) if row[2] <= NEAR_M)
+            pairs = (row[:2] for room in by_room(self._objects) for row in _distances(room) if row[2] <= NEAR_M)
             carried = set(self.rows("inside"))
             return [pair for pair in pairs if pair not in carried and pair[::-1] not in carried]
         if predicate == "between":
-            return [row for room in self._by_room for row in _between(room)]
+            return [row for room in by_room(self._objects) for row in _between(room)]
         return self._sides[predicate]
 
     @cached_property
@@ -51,15 +51,7 @@ class Geometry:
 
     @cached_property
     def _sides(self) -> dict[str, list[tuple[str, str]]]:
-        raise Unanswerable("left, right, behind and in front are not yet known")
-
-    @cached_property
-    def _by_room(self) -> list[list[Object]]:
-        rooms = defaultdict(list)
-        for obj in self._objects:
-            if not obj.enclosed:
-                rooms[obj.room].append(obj)
-        return list(rooms.values())
+        return spatial_facts(self._objects)
 
 
 def surface_of(obj: Object) -> str | None:

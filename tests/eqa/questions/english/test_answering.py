@@ -6,6 +6,7 @@ from eqa.questions.english.reading import read
 from eqa.questions.english.truth import answer_of
 from eqa.questions.english.wording import template_of
 from eqa.questions.english.world import HouseWorld, Space
+from eqa.questions.survey import Survey
 from eqa.questions.templates import TYPES, propose_questions
 
 SMALL = (0.15, 0.2, 0.15)
@@ -47,6 +48,9 @@ HOUSE = two_rooms(
         ("what is on the wall?", "painting"),
         ("what is the vase on?", "coffee table"),
         ("what is under the painting?", "sofa"),
+        ("which table is in front of the sofa?", "the brown coffee table in the living room"),
+        ("what is to the right of the sofa?", "chair"),
+        ("what is to the left of the sofa?", "nothing"),
         ("what is on the sofa?", "nothing"),
         ("what is in the kitchen other than books?", "chair, table"),
         ("what is between the sofa and the red chairs?", "coffee table, vase"),
@@ -113,10 +117,12 @@ def test_a_program_runs_on_a_list_of_objects():
 
 
 def test_the_templates_are_read_as_themselves_and_the_world_agrees_with_them(houses):
-    types = set()
+    types, survey = set(), Survey()
+    for house in houses:
+        survey.add(Survey.of(house))
     for house in houses[:3]:
         world = HouseWorld.of(house)
-        for proposal in (each for name in TYPES for each in propose_questions(house, types=[name])[::9]):
+        for proposal in (each for name in TYPES for each in propose_questions(house, survey.usual(), [name])[::9]):
             meaning = read(proposal.question)[0][0]
             assert template_of(meaning) == (proposal.question, proposal.program)
             # To a person a coffee table is a table, and to a template it is not.
