@@ -20,9 +20,9 @@ from eqa.questions.grounding.perception import Array, Grounder, Scene, rows_of
 SIDES = {"left of": "left", "right of": "right", "behind": "behind", "in front of": "front"}
 """Each relation, and the word that it is learned as."""
 WEIGHTS = Path(__file__).with_name("spatial.json")
-MOST_IN_A_ROOM = 500
+MOST_IN_A_ROOM = 300
 
-_RAMPS_M = np.array([0.1, 0.4, 1.5])
+_KNOTS_M = np.array([-0.4, -0.1, -0.025, 0, 0.025, 0.1, 0.4, 0.8, 1.2, 1.6, 3.2])
 
 
 class SpatialWords(Record):
@@ -57,7 +57,7 @@ def by_room(objects: Iterable[Object]) -> list[list[Object]]:
 def pair_features(objects: Sequence[Object]) -> Array:
     """(a, b, features). They treat all six faces of b's box alike: which belongs to which word is learned.
 
-    For each face: how far a's middle is beyond it, and how far a's nearest corner is, each on several scales.
+    For each face: how far a's middle is beyond it, and how far a's nearest corner is, each as a row of ramps.
     """
     centers, halves = np.array([obj.center for obj in objects]), np.array([obj.size for obj in objects]) / 2
     yaws = np.radians([obj.yaw_deg for obj in objects])
@@ -70,8 +70,8 @@ def pair_features(objects: Sequence[Object]) -> Array:
     middles = np.concatenate([local - halves, -local - halves], axis=-1)
     corners = middles - np.tile(reach, 2)
     beyond = np.concatenate([middles, corners], axis=-1)[..., None]
-    ramps = np.concatenate([beyond / _RAMPS_M, (beyond - _RAMPS_M) / _RAMPS_M], axis=-1).clip(0, 1)
-    return 4 * ramps.reshape(len(objects), len(objects), -1)
+    ramps = ((beyond - _KNOTS_M[:-1]) / np.diff(_KNOTS_M)).clip(0, 1)
+    return 2 * ramps.reshape(len(objects), len(objects), -1)
 
 
 @cache

@@ -43,13 +43,13 @@ class Thing(str):
 
 
 class Geobase(BaseModel):
-    state: list[tuple[str, str, str, float, float, int, str, str, str, str]]
-    city: list[tuple[str, str, str, float]]
-    river: list[tuple[str, float, list[str]]]
-    border: list[tuple[str, str, list[str]]]
-    highlow: list[tuple[str, str, str, float, str, float]]
-    mountain: list[tuple[str, str, str, float]]
-    lake: list[tuple[str, float, list[str]]]
+    state: list[tuple[str, str, str, float, float, int, str, str, str, str]] = Field(min_length=1)
+    city: list[tuple[str, str, str, float]] = Field(min_length=1)
+    river: list[tuple[str, float, list[str]]] = Field(min_length=1)
+    border: list[tuple[str, str, list[str]]] = Field(min_length=1)
+    highlow: list[tuple[str, str, str, float, str, float]] = Field(min_length=1)
+    mountain: list[tuple[str, str, str, float]] = Field(min_length=1)
+    lake: list[tuple[str, float, list[str]]] = Field(min_length=1)
     country: list[tuple[str, float, float]] = Field(min_length=1, max_length=1)
 
 
