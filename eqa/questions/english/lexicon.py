@@ -89,7 +89,7 @@ def tokens_of(text: str, names: Names) -> list[Token]:
         if token.kind == "untold":
             raise Declined(f"{token.said!r}: {token.name}")
     if unknown := unknown or [token.said for token in tokens if token.name == UNKNOWN]:
-        near = get_close_matches(unknown[0], table.keys() - {unknown[0]}, n=1, cutoff=0.82)
+        near = [] if unknown[0] in table else get_close_matches(unknown[0][:40], table, n=1, cutoff=0.82)
         raise Declined(f"unknown word {unknown[0][:40]!r}" + "".join(f"; did you mean {word!r}?" for word in near))
     return tokens
 

@@ -85,6 +85,7 @@ def _phrase(node: _Node) -> Phrase:
     _require(token.kind in NOUNS and not (node.mark and node.mark.kind == "not"))
     conditions, other = _conditions(node.children, node), node.other and _phrase(node.other)
     _require(not (other and other.quantifier) and sum(each.name in SUPERLATIVES for each in conditions) < 2)
+    _require(not other or (other.noun == THING) == (token.name == THING))
     _require(sum(each.name in COLORS and not each.negated for each in conditions) < 2)
     return Phrase(token.name, conditions, token.kind == "room", token.definite, token.plural, quantifier, other)
 

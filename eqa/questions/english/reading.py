@@ -19,7 +19,7 @@ from eqa.questions.parser.parsing import MOST_WORDS, Parser
 
 WEIGHTS = "weights.json"
 BEAM = 60
-_MOST_CHARACTERS = 1000
+_MOST_CHARACTERS, MOST_TOKENS = 1000, 16
 _OBJECT, _ROOM = "object", "room"
 _EITHER, _PAIR = [(_OBJECT,), (_ROOM,)], (_OBJECT, _OBJECT)
 _SIGNATURES: dict[str, Sequence[tuple[str, ...]]] = {
@@ -60,7 +60,7 @@ class _ByPlace(Lexicon):
 
 @cache
 def house_lexicon() -> Lexicon:
-    phrases = {kind: [f"{kind} {place}" for place in range(MOST_WORDS)] for kind in _SIGNATURES}
+    phrases = {kind: [f"{kind} {place}" for place in range(MOST_TOKENS)] for kind in _SIGNATURES}
     predicates = [
         Predicate(name, _SIGNATURES[kind], kind, _ROLES.get(kind, "relation"))
         for kind, names in phrases.items()
@@ -75,13 +75,17 @@ def shipped_parser() -> Parser:
     return Parser(house_lexicon(), stored.weights, BEAM)
 
 
-def prepared(text: str, names: Names | None = None) -> list[Token]:
-    """The tokens that the parser is given."""
+def check_length(text: str) -> None:
     if len(text) > _MOST_CHARACTERS or len(text.split()) > MOST_WORDS:
         raise Declined(f"the question is too long: the most is {MOST_WORDS} words and {_MOST_CHARACTERS:,} characters")
+
+
+def prepared(text: str, names: Names | None = None) -> list[Token]:
+    """The tokens that the parser is given."""
+    check_length(text)
     tokens = tokens_of(text, names or Names())
-    if len(tokens) > 2 * MOST_WORDS or len(tokens := tidied(tokens)) > MOST_WORDS:
-        raise Declined(f"the question is too long: the most is {MOST_WORDS} words")
+    if len(tokens) > MOST_WORDS or len(tokens := tidied(tokens)) > MOST_TOKENS:
+        raise Declined(f"the question is too long: the most is {MOST_TOKENS} nouns, relations and other parts")
     if [token.kind for token in tokens].count("ask") != 1 or len(tokens) < 2:
         raise Declined("ask one question about objects or rooms, with what, which, where, how many, how big or is")
     for token in tokens:

@@ -25,8 +25,10 @@ def answer_of(meaning: Meaning, world: HouseWorld) -> str:
     answers = set()
     if prod(map(len, doubtful.values())) <= _MOST_CHOICES:
         program, trees = program_of(meaning), list(map(fitting, doubtful))
-        for keys in product(*doubtful.values()):
-            answers.add(world.answer(_pinned(program, dict(zip(trees, keys, strict=True)))))
+        for choice in product(*doubtful.values()):
+            answers.add(world.answer(_pinned(program, dict(zip(trees, choice, strict=True)))))
+            if len(answers - {NOTHING}) > 1:
+                break
     if len(answers) == 1 or len(answers := answers - {NOTHING}) == 1:
         return str(answers.pop())
     phrase, keys = next(iter(doubtful.items()))

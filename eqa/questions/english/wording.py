@@ -103,6 +103,8 @@ def _listed(conditions: tuple[Condition, ...]) -> str:
 
 def _condition(condition: Condition, last: bool) -> str:
     name, others = condition.name, condition.others
+    if name == "between" and others[0] == others[1] and others[0].plural:
+        others = others[:1]
     said = [_enclosed(other) for other in others[:-1]] + [(phrased if last else _enclosed)(o) for o in others[-1:]]
     if condition.inverse:
         text = f"with {said[0]}" if name == "in" else f"with {_enclosed(others[0])} {_RELATIONS.get(name, name)} it"

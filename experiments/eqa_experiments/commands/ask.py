@@ -9,6 +9,7 @@ from eqa.errors import InputError
 from eqa.files import digest, write_new
 from eqa.house.store import load_house
 from eqa.questions.english.answering import Asked, Declined, ask_house
+from eqa.questions.english.reading import check_length
 from eqa.questions.vocabulary import split_words
 from eqa.synthesis.generate import generate_house
 from eqa_experiments.console import Result, progress
@@ -43,6 +44,7 @@ def ask(
     if house and house.is_dir():
         raise InputError(f"{house}: is a folder; give --house one of its files")
     try:
+        check_length(question)
         asked = ask_house(question, load_house(house) if house else generate_house(*STARTER_HOUSE))
         if agent == "expert" and not out:
             return _told(asked, "expert", ((asked.truth, 1.0),), None, [])
@@ -75,8 +77,9 @@ def _told(
 ) -> Result:
     answer, confidence = ranking[0] if ranking else (None, None)
     notes = [*asked.notes, *notes]
-    data = {"answer": answer, "truth": asked.truth, "reading": asked.reading.words, "video": video and str(video)}
-    data |= {"agent": agent, "confidence": confidence, "ranking": ranking, "notes": notes}
+    data: dict[str, object] = {"answer": answer, "truth": asked.truth, "reading": asked.reading.words}
+    data |= {"video": video and str(video), "agent": agent, "confidence": confidence}
+    data |= {"ranking": ranking, "notes": notes}
     if not ranking:
         data["reason"] = "the agent gave no answer"
     said = f"{answer} ({agent}, {confidence:.0%} sure)" if ranking else f"none ({agent})"

@@ -63,6 +63,8 @@ def test_readings_and_their_plain_words_mean_the_same(text):
         ("where is the refridgerator?", "did you mean 'refrigerator'"),
         ("where is the table cloth?", "unknown word 'table cloth'"),
         ("how many drawers does the desk have?", "unknown word 'drawers'"),
+        ("what is on the plant stand?", "unknown word 'stand'"),
+        ("what type of car is in the garage?", "no kinds"),
         ("what color is the wall?", "'wall'"),
         ("how many big chairs are there?", "degree"),
         ("what is on the left?", "where one stands"),
