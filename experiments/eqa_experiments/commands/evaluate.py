@@ -46,8 +46,8 @@ def evaluate(
     Example: eqa eval run dataset --out eval --starts t10 anywhere --videos 8
 
     Args:
-        agent: A run folder; pacman, mapper, random, forward, spin, stop, blind or expert; module:Class for your
-            own; or a folder of demonstrations.
+        agent: A run folder; pacman, random, forward, spin, stop, blind or expert; module:Class for your own;
+            or a folder of demonstrations.
         dataset: A dataset folder.
         out: The folder to write.
         split: The houses to play in. Make choices on val, and only report test.

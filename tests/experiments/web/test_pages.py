@@ -3,8 +3,9 @@
 import csv
 import io
 import json
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.parse import quote, urlsplit
 
 import numpy as np
@@ -15,8 +16,10 @@ from playwright.sync_api import expect
 from builders import TINY, thing, two_rooms
 from conftest import unavailable
 from eqa.house.store import save_house
+from eqa_agents.learning import imitation
 from eqa_envs.demonstrations import load_demonstrations
-from eqa_experiments.training import presets
+from eqa_experiments.training import loop, presets
+from training_rig import LocalCrew
 from web_rig import CHROMIUM, PATIENCE_S, chromium, served
 
 KEYS = {"F": "ArrowUp", "L": "ArrowLeft", "R": "ArrowRight"}
@@ -150,10 +153,15 @@ def test_from_recorded_walks_to_a_report_and_a_training_step(page, eqa, dataset,
     assert page.get_by_role("row", name="blind").count() == 1
 
     monkeypatch.setitem(presets.PRESETS, "demo", TINY)
-    # TRAIN
+    monkeypatch.setattr(loop, "_hire", lambda dataset, *_: nullcontext(LocalCrew(dataset)))
+    monkeypatch.setattr(imitation, "with_demonstrated", spy := Mock(wraps=imitation.with_demonstrated))
+    options = "--stages", "imitation", "--workers", 1, "--demonstrations", "demonstrations"
+    assert eqa("train", dataset.folder, "--out", "run", *options)["stages"]["imitation"]["steps"] > 0
+    imitated = {tuple(walk) for call in spy.call_args_list for walk in call.args[2]}
+    assert imitated == {tuple(walk.actions) for walk in walks if dataset.summaries[walk.number].split == "train"}
 
 
-def test_a_reload_or_a_restart_resumes_the_episode(page, eqa, dataset, monkeypatch):
+def test_a_reload_or_a_restart_resumes_the_episode(page, eqa, dataset):
     with served(collect=dataset.folder) as link:
         page.goto(link.split("?")[0])
         expect(page.locator("#nameless")).to_be_visible()

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from itertools import islice
 from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
@@ -14,8 +15,13 @@ import pytest
 from starlette.requests import HTTPConnection as Request
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from eqa.questions.english.answering import ask_house
+from eqa.questions.templates import propose_questions
 from eqa_envs.demonstrations import load_demonstrations
+from eqa_experiments.asking import Walk, find_agent
 from eqa_experiments.commands.serve import _link
+from eqa_experiments.web.ask import WatchedWalk
+from eqa_experiments.web.explore import Houses
 from eqa_experiments.web.gate import Gate
 from web_rig import PATIENCE_S, line, served, spawned
 
@@ -77,6 +83,17 @@ def test_a_collection_keeps_its_token_and_serves_nothing_else(eqa, dataset):
         assert "another server" in eqa("serve", "--port", 0, "--collect", dataset.folder, fails=True)
     with served(collect=dataset.folder, names=("eqa.test",)) as again:
         assert urlsplit(again).query == query
+
+
+def test_being_watched_does_not_change_an_agents_walk(house_files):
+    site, entrant = Houses(house_files[0]).site(0), find_agent("pacman")
+    asked, rankings = ask_house(propose_questions(site.house, types=["color"])[0].question, site.house), set()
+    with closing(WatchedWalk(asked, entrant, 0, site)) as watched:
+        while not watched.ended and len(watched.moments) < 40:
+            watched.advance()
+            rankings.add(watched.show()["ranking"])
+    with Walk(asked, entrant) as alone:
+        assert list(islice(alone, 40)) == watched.moments and len(rankings) > 1
 
 
 def test_no_request_names_a_file(link, house_files):
