@@ -100,8 +100,13 @@ def of_root(words: Sequence[str], shape: Shape, column: int, used: int) -> Featu
     )
 
 
-def of_root_word(words: Sequence[str], head: int) -> Features:
-    return (f"root after {words[head - 1] if head else '^'}",)
+def of_topic(words: Sequence[str], topic: int, head: int, shape: Shape, column: int) -> Features:
+    """`topic` is the place of the first word that may name a relation, and `head` that of the root's word."""
+    return (
+        f"root after {words[head - 1] if head else '^'}",
+        f"root {'before' if head < topic else 'at' if head == topic else 'after'} the topic",
+        f"topic {words[topic]} {_types(shape, column)}",
+    )
 
 
 def of_answer(words: Sequence[str], size: int) -> Features:

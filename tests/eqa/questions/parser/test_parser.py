@@ -1,6 +1,7 @@
 """The parser on a small zoo, whose answers can be worked out on paper."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -154,3 +155,9 @@ def test_bad_input():
         Parser(LEXICON).parse(["goats"] * 10_000)
     with pytest.raises(InputError, match="unknown predicate 'gaot'; did you mean 'goat'"):
         replace(LEXICON, traces=["gaot"])
+
+
+def test_the_example_of_the_docs():
+    page = (Path(__file__).parents[4] / "docs/parsing.md").read_text(encoding="utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], names := {})
+    assert names["answer"] == {"cid"}
