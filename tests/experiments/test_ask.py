@@ -82,3 +82,9 @@ def test_the_expert_walks_to_whatever_is_asked_about(text, in_sight):
         moments = list(walk)
     assert walk.in_sight == in_sight and walk.ranking == ((asked.truth, 1.0),) and moments[-1].move == 3
     assert any(moment.x > 3.5 for moment in moments) and not walk.dataset.folder.exists()
+
+
+def test_the_example_of_the_docs():
+    page = (Path(__file__).parents[2] / "docs/asking.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert names["answer"] == names["asked"].truth == "fruit bowl"

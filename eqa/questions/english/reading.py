@@ -19,7 +19,7 @@ from eqa.questions.parser.parsing import MOST_WORDS, Parser
 
 WEIGHTS = "weights.json"
 BEAM = 60
-_MOST_CHARACTERS, MOST_TOKENS = 1000, 16
+_MOST_CHARACTERS, MOST_TOKENS = 1000, 15
 _OBJECT, _ROOM = "object", "room"
 _EITHER, _PAIR = [(_OBJECT,), (_ROOM,)], (_OBJECT, _OBJECT)
 _SIGNATURES: dict[str, Sequence[tuple[str, ...]]] = {

@@ -25,43 +25,43 @@ _SHORTHANDS = {
 }
 _RULES = (
     # The kind of question.
-    ("^ do? there a? (amount)", "1>ask"),
-    ("^ be (amount)", "1>ask"),
+    ("^ do? there a? (amount)", "1>ask"),  # are there two ...
+    ("^ be (amount)", "1>ask"),  # are two ... on ...
     ("^ do? there", "ask:exists"),
     ("^ (?:be|do)", "ask:whether"),
-    ("^ that", "ask:which be"),
-    ("^ (in NP) (ask ANY*)", "2 1"),
-    ("^ (LINK) (ask:which ANY*)", "2 1"),
-    ("^ ask:which be (NP ANY*?) of? colour $", "ask:color 1"),
+    ("^ that", "ask:which be"),  # which is ...
+    ("^ (in NP) (ask ANY*)", "2 1"),  # in the kitchen, what ...
+    ("^ (LINK) (ask:which ANY*)", "2 1"),  # on which table is ...
+    ("^ ask:which be (NP ANY*?) of? colour $", "ask:color 1"),  # what is the sofa's color
     ("^ ask:which in? colour", "ask:color"),
-    ("(color) colour", "1"),
-    ("^ (ask:(?:color|size|height|width|length) ANY*) be has $", "1"),
-    ("^ (ask:far ANY*? object ANY*?) to", "1 connective:and"),
-    ("^ (ask:(?!whether|exists) ANY*?) be? there", "1 be"),
-    ("^ (ask:(?!whether|exists) be?) quantifier:every the?", "1 the"),
-    ("do|quantifier:every (?=a)", ""),
+    ("(color) colour", "1"),  # red colored
+    ("^ (ask:(?:color|size|height|width|length) ANY*) be has $", "1"),  # what color does it have
+    ("^ (ask:far ANY*? object ANY*?) to", "1 connective:and"),  # how far is ... from ...
+    ("^ (ask:(?!whether|exists) ANY*?) be? there", "1 be"),  # how many ... are there
+    ("^ (ask:(?!whether|exists) be?) quantifier:every the?", "1 the"),  # where are all the ...
+    ("do|quantifier:every (?=a)", ""),  # both a bed and ...
     ("not be", "be not"),
-    ("^ (ask:which) (NP) be has (relation|in) it", "1 3 2"),
+    ("^ (ask:which) (NP) be has (relation|in) it", "1 3 2"),  # what does the desk have on it
     # What is moved, or left unsaid.
-    ("^ (ask:whether) (NP ANY*?) alone", "1 quantifier:only 2"),
+    ("^ (ask:whether) (NP ANY*?) alone", "1 quantifier:only 2"),  # is the vase the only thing ...
     ("alone", "the object:thing"),
-    ("the? (nearest) (ADJECTIVE* object) to", "the 2 1"),
+    ("the? (nearest) (ADJECTIVE* object) to", "the 2 1"),  # the nearest table to ...
     ("(nearest|closer) to", "1"),
     ("(closer) (?!ANY* than)", "nearest:nearest"),
     ("(?:relation:on|in|to) (?:the|a)? (side)", "1>surface"),
-    ("relation:on the? (room) of? (side)", "2>surface in:in the 1"),
+    ("relation:on the? (room) of? (side)", "2>surface in:in the 1"),  # on the kitchen floor
     ("of (the? room)", "in:in 1"),
-    ("(room) of? (ADJECTIVE* object)", "2 in:in the 1"),
-    ("the (color*) (vague) (?=color* (?:object:one|room:one))", "the 1 2>superlative"),
-    ("has (NP) (relation|in) it", "2>has 1"),
+    ("(room) of? (ADJECTIVE* object)", "2 in:in the 1"),  # the kitchen table
+    ("the (color*) (vague) (?=color* (?:object:one|room:one))", "the 1 2>superlative"),  # the big table
+    ("has (NP) (relation|in) it", "2>has 1"),  # with a vase on it
     ("(between NP) connective:and", "1"),
     ("(color) (?!ADJECTIVE* NOUN)", "1>claim"),
-    ("(object) that (claim)", "2>color 1"),
+    ("(object) that (claim)", "2>color 1"),  # the chair that is red
     ("connective:and be? (?=CONDITION|the superlative (?!ADJECTIVE* NOUN))", "also"),
-    ("^ (ask:(?:which|count) be?) (?=CONDITION)", "1 object:thing"),
+    ("^ (ask:(?:which|count) be?) (?=CONDITION)", "1 object:thing"),  # what is on ...
     ("^ (ask:which be the? superlative) (?!ADJECTIVE* NOUN)", "1 object:thing"),
     ("^ (ask:which be) (?=NP ANY* LINK $|NP LINK $)", "1 object:thing"),
-    ("^ (ask:(?!whether) ANY*?) be? (LINK) $", "1 2>stranded"),
+    ("^ (ask:(?!whether) ANY*?) be? (LINK) $", "1 2>stranded"),  # what is the vase on
     # The one verb between the subject and what is said of it.
     ("^ (ask (?:the|a)?) be", "1"),
     ("be (?!CONDITION|the? superlative (?!ADJECTIVE* NOUN))", ""),

@@ -28,14 +28,14 @@ def ask(
     """Ask about a house in your own words. Prints the reading, the agent's answer and the truth, and films the walk.
 
     A question that is not understood, or that the house cannot tell, is declined with the reason.
+    `--agent expert` answers from the house's facts at once, and is filmed only with --out.
 
     Example: eqa ask "what is on the table nearest the sofa?" --house houses/house-0-00000.json
 
     Args:
         question: The question, in quotes.
         house: A house file. By default, a starter house.
-        agent: pacman, expert, a run folder, or module:Class. By default pacman, or expert where the question is
-            beyond pacman. The expert answers from the house's facts at once, and is filmed only with --out.
+        agent: pacman, expert, a run folder, or module:Class. By default pacman, or the expert for what is beyond it.
         out: The MP4 file to write. By default, a new one in out/asked.
         seed: Another seed gives another start.
     """
