@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eqa.questions.templates import V1_TYPES
+from eqa_agents.run import read_run, read_weights
 from eqa_agents.settings import StageName, TrainSettings
 from eqa_envs.datasets.dataset import Dataset
 from eqa_experiments.evaluation import Plan, choose_questions, evaluate
@@ -52,7 +53,10 @@ class Study:
         return self._played(SEEDS[0], str(self.run(SEEDS[0])), Plan(limit=self.limit))
 
     def rival(self, name: str) -> Results:
-        return self.headline() if name == SEEDS[0] else self._played(name, str(self.run(name)), self._brief)
+        """REINFORCE keeps imitation's weights unless it does better on `val`, and then they are played only once."""
+        if name in (*SEEDS, "pacman-imitation") and _same_weights(self.run(name), self.run(SEEDS[0])):
+            return self.headline()
+        return self._played(name, str(self.run(name)), self._brief)
 
     def led_by(self, walker: str) -> Results:
         """The first seed's answerer on the walks of a built-in agent."""
@@ -75,6 +79,11 @@ class Study:
         if folder.exists() and _covers(found := load_results(folder), dataset, plan):
             return found
         return evaluate(agent, dataset, folder, replace(plan, videos=0))[0]
+
+
+def _same_weights(*folders: Path) -> bool:
+    first, second = (read_weights(folder, read_run(folder)).tensors for folder in folders)
+    return all(tensor.equal(second[name]) for name, tensor in first.items())
 
 
 def _covers(results: Results, dataset: Dataset, plan: Plan) -> bool:

@@ -1,0 +1,20 @@
+import numpy as np
+
+from eqa_agents import SHIPPED
+from eqa_agents.run import read_run
+from eqa_envs.datasets.standard import recipe
+from eqa_envs.outcomes import play
+from eqa_experiments.agents import load_agent
+
+
+def test_it_is_small_and_was_trained_on_todays_benchmark():
+    assert sum(path.stat().st_size for path in (SHIPPED / "pacman").iterdir()) < 5_000_000
+    assert read_run(SHIPPED / "pacman").dataset_fingerprint == recipe().fingerprint
+
+
+def test_it_still_finds_things_and_names_their_colours(sample):
+    """It fails if houses, the renderer or the trail come to differ from what the weights learned with."""
+    entrant, questions = load_agent("pacman", sample), sample.select("all", "t10", ["color_room"])
+    played = list(play(entrant.agent, sample, questions[:: len(questions) // 40][:40], "t10"))
+    accuracy, success = (np.mean([each.scores[name] for each in played]) for name in ("accuracy", "success"))
+    assert entrant.privileges == () and accuracy >= 0.55 and success >= 0.3
