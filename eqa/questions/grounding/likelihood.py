@@ -35,7 +35,7 @@ class Forms:
             [phrase(s, form.subjects[k]) if k < len(form.subjects) else [] for s, form in forms] for k in (0, 1)
         ]
         self._linked = [np.flatnonzero([len(form.links) > k for _, form in forms]) for k in (0, 1)]
-        links = [[(forms[n][0], forms[n][1].links[k]) for n in self._linked[k]] for k in (0, 1)]
+        links = [[(scene, form.links[k]) for scene, form in forms if len(form.links) > k] for k in (0, 1)]
         landmarks = [[phrase(scene, link.landmark) for scene, link in some] for some in links]
         words = [[[scene * len(relations) + relation[link.relation]] for scene, link in some] for some in links]
         self._subjects = [_picker(rows, len(phrases)) for rows in subjects]

@@ -33,7 +33,7 @@ AGGREGATES: Mapping[str, Aggregate] = {
     "sum": lambda values: [sum(values)],
     "average": lambda values: [sum(values) / len(values)] if values else [],
 }
-SUPERLATIVES = {"argmax": max, "argmin": min}
+SUPERLATIVES: Mapping[str, Callable[..., Any]] = {"argmax": max, "argmin": min}
 COMPARATIVES = {"more": operator.gt, "less": operator.lt, "exactly": operator.eq}
 QUANTIFIERS: Mapping[str, Callable[..., bool]] = {
     "no": lambda reached, these: reached.isdisjoint(these),

@@ -65,7 +65,7 @@ def _folds(examples: Sequence[Example], folds: int) -> list[Split]:
     return [([e for i, e in enumerate(examples) if i % folds != fold], examples[fold::folds]) for fold in range(folds)]
 
 
-def _measure(name: str, lexicon: Lexicon, splits: list[Split], rounds: int, beam: int) -> dict[str, float]:
+def _measure(name: str, lexicon: Lexicon, splits: Sequence[Split], rounds: int, beam: int) -> dict[str, float]:
     right, questions, longest_s = 0, 0, 0.0
     with progress(name, rounds * sum(len(taught) for taught, _ in splits)) as advance:
         for taught, asked in splits:

@@ -2,6 +2,6 @@
 
 from functools import lru_cache
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
 stem = lru_cache(maxsize=1 << 16)(snowballstemmer.stemmer("english").stemWord)
