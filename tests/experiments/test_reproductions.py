@@ -90,6 +90,7 @@ def test_missing_data(eqa, albion, monkeypatch):
     assert "give --data" in eqa("reproduce", "geoquery", fails=True)
     assert "not a folder" in eqa("reproduce", "lsp-scene", "--data", "nowhere", fails=True)
     assert "scene folders" in eqa("reproduce", "lsp-scene", "--data", albion, fails=True)
+    assert "at most 2000" in eqa("reproduce", "geoquery", "--data", albion, "--beam", 10**6, fails=True)
     assert "more than the 6 questions" in eqa("reproduce", "geoquery", "--data", albion, "--folds", 7, fails=True)
 
 

@@ -14,6 +14,7 @@ from eqa_experiments.reproductions.geo_questions import read_examples
 from eqa_experiments.reproductions.geobase import Geography
 
 _PUBLISHED = {"dcs": 0.886, "dcs+": 0.911}
+_WIDEST_BEAM = 2000
 
 Split = tuple[Sequence[Example], Sequence[Example]]
 
@@ -40,6 +41,8 @@ def geoquery(
     """
     at_least(1, rounds=rounds, beam=beam)
     at_least(2, folds=folds)
+    if beam > _WIDEST_BEAM:
+        raise InputError(f"--beam must be at most {_WIDEST_BEAM}, not {beam}")
     if not triggers:
         raise InputError("--triggers needs dcs, dcs+ or both")
     folder = data_folder(data, "geoquery")
