@@ -89,7 +89,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 def make_server(app: FastAPI) -> uvicorn.Server:
     """Requests are not logged, since their links hold the token and participants' ids."""
-    sockets: dict[str, Any] = {"ws_max_size": MAX_MESSAGE_BYTES, "ws_per_message_deflate": False}
-    return uvicorn.Server(
-        uvicorn.Config(app, log_level="error", lifespan="off", timeout_graceful_shutdown=3, **sockets)
+    config = uvicorn.Config(
+        app,
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        # Its own logging set-up would close the handlers of every other library.
+        log_config=None,
+        log_level="error",
+        lifespan="off",
+        timeout_graceful_shutdown=3,
     )
+    return uvicorn.Server(config)
