@@ -68,7 +68,7 @@ def rollout(
         ended = (moves == STOP) | (episodes["limit"][rows] <= steps)
         scores, chosen = np.empty((0, len(answers))), np.zeros(len(rows), np.int64)
         if ended.any():
-            scores = _as_scores(agent.answer(rows[ended]), rows[ended], questions, answers)
+            scores = as_scores(agent.answer(rows[ended]), rows[ended], questions, answers)
             chosen[ended] = np.where(np.isfinite(scores).any(axis=1), scores.argmax(axis=1) + FIRST_REAL_ID, 0)
         simulator.step(rows, moves, chosen)
         yield Step(rows, observation, moves, notes, simulator.state["reward"][rows], ended, scores)
@@ -90,7 +90,7 @@ def checked(decision: object, rows: Ints) -> tuple[Ints, list[str] | None]:
     return moves.astype(np.int64), None if notes is None else list(map(str, notes))
 
 
-def _as_scores(given: Any, rows: Ints, questions: Sequence[str], answers: tuple[str, ...]) -> NDArray[np.float64]:
+def as_scores(given: Any, rows: Ints, questions: Sequence[str], answers: tuple[str, ...]) -> NDArray[np.float64]:
     """A text scores 0 on the answer that it gives, and -inf on the others."""
     reply, shape = _as_array(given), (len(rows), len(answers))
     if reply.shape == rows.shape and all(isinstance(text, str) for text in reply):

@@ -10,6 +10,7 @@ from eqa.plugins import is_plugin_name, load_plugin
 from eqa_agents import SHIPPED
 from eqa_envs.baselines import GUESSERS, Expert, Guesser
 from eqa_envs.datasets.dataset import Dataset
+from eqa_envs.datasets.starter import open_dataset
 from eqa_envs.protocol import Agent
 
 
@@ -30,10 +31,10 @@ class Entrant:
         return tuple(name for name in self.agent.sensors if name != "rgb")
 
 
-def load_agent(name: str, dataset: Dataset) -> Entrant:
-    """A built-in agent, a run folder's, or a user's `module:Class`."""
+def load_agent(name: str, dataset: Dataset | None = None) -> Entrant:
+    """A built-in agent, a run folder's, or a user's `module:Class`. Guessers learn from `dataset`, or the starter."""
     if name in GUESSERS:
-        return Entrant(Guesser(dataset, GUESSERS[name]), name)
+        return Entrant(Guesser(dataset or open_dataset(None), GUESSERS[name]), name)
     if name == "expert":
         return Entrant(Expert(), name)
     if name == "pacman":

@@ -12,17 +12,16 @@ from scipy.special import softmax
 
 from eqa.questions.english.answering import Asked, Declined
 from eqa.questions.templates import Proposal
-from eqa_envs.baselines import GUESSERS, Expert, Guesser
+from eqa_envs.baselines import Expert, Guesser
 from eqa_envs.datasets.single import single_question
 from eqa_envs.datasets.staging import stage_somehow
-from eqa_envs.datasets.starter import open_dataset
 from eqa_envs.escort import Escort
 from eqa_envs.navigation.motion import spell
 from eqa_envs.outcomes import Outcome, ranking_of
 from eqa_envs.randomness import seed_of
 from eqa_envs.render.camera import Camera
 from eqa_envs.rollout import env_for, offered_answers, rollout
-from eqa_experiments.agents import Entrant, load_agent
+from eqa_experiments.agents import Entrant
 from eqa_experiments.video import write_video
 
 _START = "anywhere"
@@ -38,11 +37,6 @@ class Moment(NamedTuple):
     x: float
     z: float
     yaw_deg: float
-
-
-def find_agent(name: str) -> Entrant:
-    """Any agent that `eqa eval` takes. Those that guess from the question learn from the starter dataset."""
-    return load_agent(name, open_dataset(None) if name in GUESSERS else None)  # type: ignore[arg-type]
 
 
 def wording_for(entrant: Entrant, asked: Asked) -> str:

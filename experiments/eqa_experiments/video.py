@@ -16,14 +16,13 @@ from eqa_envs.protocol import Briefing, Decision
 from eqa_envs.render.top_down import Image, TopDownMap
 from eqa_envs.rollout import env_for, rollout
 from eqa_envs.simulator import Ints
-from eqa_experiments.pictures import shrunk
+from eqa_experiments.pictures import in_color, shrunk
 
 _WIDTH, _HEIGHT, _FPS, _HOLD_FRAMES = 880, 592, 10, 20
 _BAR, _VIEW_WIDTH, _VIEW_HEIGHT = 52, 480, 360
 _LOWER = _BAR + _VIEW_HEIGHT
 _BACK, _INK, _DIM, _GOOD, _BAD = (24, 26, 32), (240, 240, 240), (160, 165, 175), (110, 220, 130), (255, 120, 110)
 _NOTE_COLORS = {"planner": (255, 190, 70), "controller": (120, 190, 255)}
-_FARTHEST_M = 8.0
 
 
 def write_video(outcome: Outcome, dataset: Dataset, path: Path) -> None:
@@ -84,10 +83,7 @@ class _Replay:
 
 
 def _draw_sensors(picture: Image, frames: dict[str, NDArray[Any]]) -> None:
-    nearness = cv2.convertScaleAbs(frames["depth"][::2, ::2], alpha=255 / _FARTHEST_M)
-    depth = cv2.applyColorMap(255 - nearness, cv2.COLORMAP_MAGMA)[..., ::-1]
-    classes = frames["semantic"][::2, ::2].astype(np.uint8)
-    semantic = cv2.merge([classes * np.uint8(step) // 4 * 3 + 50 for step in (67, 151, 211)])
+    depth, semantic = (in_color(sensor, frames[sensor][::2, ::2]) for sensor in ("depth", "semantic"))
     for image, top, left, label in (
         (frames["rgb"], _BAR, 0, ""),
         (depth, _LOWER, 0, "depth"),

@@ -7,7 +7,8 @@ from builders import thing, two_rooms
 from eqa.house.store import save_house
 from eqa.questions.english.answering import ask_house
 from eqa.questions.english.tidying import NO_STATES
-from eqa_experiments.asking import Walk, find_agent
+from eqa_experiments.agents import load_agent
+from eqa_experiments.asking import Walk
 
 HOUSE = two_rooms(
     thing("dresser", 7.4, 0.6, (1.0, 0.9, 0.5), color="blue"),
@@ -78,7 +79,7 @@ def test_declining_and_mistakes(eqa):
     ("text", "in_sight"), [("where is the vase?", True), ("where are the keys?", False), ("how many rooms?", True)]
 )
 def test_the_expert_walks_to_whatever_is_asked_about(text, in_sight):
-    with Walk(asked := ask_house(text, HOUSE), find_agent("expert")) as walk:
+    with Walk(asked := ask_house(text, HOUSE), load_agent("expert")) as walk:
         moments = list(walk)
     assert walk.in_sight == in_sight and walk.ranking == ((asked.truth, 1.0),) and moments[-1].move == 3
     assert any(moment.x > 3.5 for moment in moments) and not walk.dataset.folder.exists()

@@ -115,10 +115,10 @@ def _lesson(
     rng = iteration_rng(settings.seed, "imitation", iteration, number)
     practice = runner.practice(model.settings.frame_size, settings.imitation.envs)
     taught = rng.random(settings.imitation.envs) < max(1 - 2 * progress, _LAST_TAUGHT_SHARE)
-    walks = [walk.actions for walk in shown.walks] if shown else []
+    walks, starts = ([walk.actions for walk in shown.walks], shown.episodes) if shown else ([], None)
     taught[: len(walks)] = True
     pupil = _Pupil(model, practice.env, settings.explores, taught, walks)
-    played = record(pupil, practice.play(pupil, share, settings.spare_steps, rng, shown and shown.episodes), "labels")
+    played = record(pupil, practice.play(pupil, share, settings.spare_steps, rng, starts), "labels")
     return compact(played), practice.env.simulator.state["success"][~taught]
 
 

@@ -55,13 +55,14 @@ def ask(
 
 def _walked(asked: Asked, agent: str | None, out: Path | None, seed: int) -> Result:
     # Imported here so that an answer from the facts need not wait for the simulator.
-    from eqa_experiments.asking import Walk, find_agent
+    from eqa_experiments.agents import load_agent
+    from eqa_experiments.asking import Walk
 
     name, notes = agent or ("pacman" if asked.reading.template else "expert"), []
     if name == "expert" and not agent:
         notes.append("pacman knows only what a dataset asks, so the expert answered, from the house's facts")
     with progress("Walking and filming", None), tempfile.TemporaryDirectory() as scratch:
-        with Walk(asked, find_agent(name), seed) as walk:
+        with Walk(asked, load_agent(name), seed) as walk:
             list(walk)
             walk.film(draft := Path(scratch, "walk.mp4"))
         video = draft.read_bytes()

@@ -10,7 +10,7 @@ from typing import Literal
 
 from eqa.errors import InputError
 from eqa_envs.datasets.dataset import Dataset
-from eqa_experiments.asking import find_agent
+from eqa_experiments.agents import load_agent
 from eqa_experiments.commands.evaluate import StartName
 from eqa_experiments.console import Result, at_least, progress, stdout
 from eqa_experiments.web.app import Page, listen, make_app, make_server
@@ -99,7 +99,7 @@ def _collect(
 
 
 def _label(name: str) -> str:
-    privileges = find_agent(name).privileges
+    privileges = load_agent(name).privileges
     return f"{name} (uses {', '.join(privileges)})" if privileges else name
 
 

@@ -15,9 +15,9 @@ from eqa.questions.templates import V1_TYPES, propose_questions
 from eqa_envs.escort import Escort
 from eqa_envs.navigation.motion import MOVES, STOP, TURN_DEG
 from eqa_envs.questions import step_limit
-from eqa_envs.rollout import _as_scores, offered_answers
-from eqa_experiments.agents import Entrant
-from eqa_experiments.asking import Ranking, Walk, find_agent
+from eqa_envs.rollout import as_scores, offered_answers
+from eqa_experiments.agents import Entrant, load_agent
+from eqa_experiments.asking import Ranking, Walk
 from eqa_experiments.web.explore import Houses, Open, Site, Stroll
 from eqa_experiments.web.session import Reply
 from eqa_experiments.web.views import ROW
@@ -60,7 +60,7 @@ class WatchedWalk(Walk):
             # The protocol promises an answer only at the end.
             with suppress(InputError):
                 given, answers = Escort(self._agent).answer(ROW), offered_answers(self.dataset)
-                self._so_far = self._ranked(_as_scores(given, ROW, [self.wording], answers)[0])
+                self._so_far = self._ranked(as_scores(given, ROW, [self.wording], answers)[0])
 
     def show(self) -> Reply:
         last, house = self.moments[-1] if self.moments else None, self._stroll.site.house
@@ -125,7 +125,7 @@ class AskSession:
         if not 0 <= number < len(self._agents):
             raise InputError("There is no such agent.")
         if number not in self._loaded:
-            self._loaded[number] = find_agent(self._agents[number])
+            self._loaded[number] = load_agent(self._agents[number])
         return self._loaded[number]
 
 

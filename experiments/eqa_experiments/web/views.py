@@ -11,10 +11,10 @@ from eqa_envs.render.camera import Camera
 from eqa_envs.render.top_down import Image
 from eqa_envs.sensors import Sensors
 from eqa_envs.simulator import Simulator
+from eqa_experiments.pictures import in_color
 
 WIDTH, HEIGHT, MAP_SIDE = 640, 480, 480
 ROW = np.zeros(1, np.int64)
-_FARTHEST_M = 8.0
 
 View = Literal["rgb", "depth", "semantic"]
 
@@ -42,15 +42,6 @@ class Viewer:
 
     def frame(self, view: View = "rgb") -> str:
         return data_url(in_color(view, self.read(view)))
-
-
-def in_color(view: View, frame: NDArray[Any]) -> Image:
-    if view == "depth":
-        nearness = 255 - cv2.convertScaleAbs(frame, alpha=255 / _FARTHEST_M)
-        return np.asarray(cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1])
-    if view == "semantic":
-        return np.dstack([frame.astype(np.uint8) * np.uint8(step) // 4 * 3 + 50 for step in (67, 151, 211)])
-    return frame
 
 
 def data_url(picture: Image) -> str:

@@ -18,7 +18,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from eqa.questions.english.answering import ask_house
 from eqa.questions.templates import propose_questions
 from eqa_envs.demonstrations import load_demonstrations
-from eqa_experiments.asking import Walk, find_agent
+from eqa_experiments.agents import load_agent
+from eqa_experiments.asking import Walk
 from eqa_experiments.commands.serve import _link
 from eqa_experiments.web.ask import WatchedWalk
 from eqa_experiments.web.explore import Houses
@@ -86,7 +87,7 @@ def test_a_collection_keeps_its_token_and_serves_nothing_else(eqa, dataset):
 
 
 def test_being_watched_does_not_change_an_agents_walk(house_files):
-    site, entrant = Houses(house_files[0]).site(0), find_agent("pacman")
+    site, entrant = Houses(house_files[0]).site(0), load_agent("pacman")
     asked, rankings = ask_house(propose_questions(site.house, types=["color"])[0].question, site.house), set()
     with closing(WatchedWalk(asked, entrant, 0, site)) as watched:
         while not watched.ended and len(watched.moments) < 40:
