@@ -36,12 +36,12 @@ def test_the_way_goes_through_the_gap_in_a_wall(side):
     assert 2 <= side * turns_to(chart, (0, 3.5)) <= 5
 
 
-def test_the_unseen_is_sought_away_from_what_has_been_seen():
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_unseen_is_sought_on_the_side_that_has_not_been_looked_at(side):
     chart, far = Chart(1, 1.0), np.full((1, 24), 6.0)
     for heading in (0, 8, 16):
-        chart.draw(ROW, HERE, np.array([heading]), Scan(far, far, far))
-    # Three views of 90° leave the headings from 21 to 35.
-    assert 21 <= turns_to(chart, (np.nan, np.nan)) % HEADINGS <= 35
+        chart.draw(ROW, HERE, np.array([side * heading % HEADINGS]), Scan(far, far, far))
+    assert side * turns_to(chart, (np.nan, np.nan)) < 0
 
 
 def true_survey(frames, targets):

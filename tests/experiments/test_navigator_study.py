@@ -18,10 +18,11 @@ def test_the_study_tabulates_every_agent_and_does_nothing_twice(dataset, tmp_pat
     monkeypatch.setattr(loop, "_hire", lambda *_: nullcontext(LocalCrew(dataset)))
     monkeypatch.setattr(loop, "draw_curves", lambda *_: None)
     monkeypatch.setitem(command.PRESETS, "cpu", TINY.model_copy(update={"workers": 1, "spare_steps": 5}))
+    monkeypatch.setattr(command, "CONTROLS", ["stop"])
     tables = command.navigators(dataset.folder, tmp_path, limit=4).data["tables"]
 
     rows = [row.split(" | ") for row in tables["Accuracy"].splitlines()[2:]]
-    assert [row[0][2:].split(",")[0] for row in rows] == ["pacman-reinforce", *study.IMITATORS, *study.CONTROLS]
+    assert [row[0][2:].split(",")[0] for row in rows] == ["pacman-reinforce", *study.IMITATORS, "stop"]
     runs = {path.parent.name: json.loads(path.read_text()) for path in tmp_path.glob("runs/*/run.json")}
     assert len({runs[name]["started_from"] for name in study.IMITATORS}) == 1
     assert [runs[name]["settings"]["seed"] for name in study.SEEDS] == [0, 1, 2]

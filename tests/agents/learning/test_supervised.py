@@ -75,7 +75,7 @@ def test_the_experts_labels_arrive_although_they_turn_one_way(sample):
 def test_imitation_of_demonstrations_alone_learns_their_walk(tmp_path):
     dataset = one_question(tmp_path, two_rooms(thing("dresser", 7.6, 2)), [("dresser",)], 4.5, 2, 90, walk="F" * 8)
     shown = Demonstrations((SimpleNamespace(actions=[RIGHT] * 3 + [STOP]),), dataset.episodes([0], "anywhere"))
-    settings = tiny_with("imitation", steps=3000, reuse=4, learning_rate=0.02)
+    settings = tiny_with("imitation", steps=1000, reuse=4, learning_rate=0.02)
     model = fresh(dataset, TINY.model.model_copy(update={"temperature": 0.1}))
     run_stage(Imitation, model, dataset, settings.model_copy(update={"demonstrated_share": 1}), demonstrations=shown)
     assert [each.moves for each in play(Pacman(model), dataset, np.array([0]), "anywhere")] == ["RRRS"]
