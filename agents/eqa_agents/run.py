@@ -67,8 +67,8 @@ def read_weights(folder: Path, run: Run) -> Weights:
     return Weights(**load_tree(path, run.key, "`eqa train` writes it anew from the run's checkpoint"))
 
 
-def load_model(folder: Path | str) -> Model:
-    """A run's model, on the CPU."""
+def load_model(folder: Path | str, rest: Path | None = None) -> Model:
+    """A run's model, on the CPU. If the folder holds only a navigator, the run `rest` has the other parts."""
     run = read_run(folder := Path(folder))
     weights, name = read_weights(folder, run), run.settings.model.navigator
     if is_plugin_name(name) and lies_within(name, folder):
@@ -85,8 +85,9 @@ def load_model(folder: Path | str) -> Model:
         logger.warning(
             "%s: its %s stage is unfinished, so these are the best weights so far", folder, weights.unfinished
         )
+    shared = read_weights(rest, read_run(rest)).tensors if rest else {}
     try:
-        model.load_state_dict(weights.tensors)
+        model.load_state_dict({k: v for k, v in shared.items() if not k.startswith("navigator.")} | weights.tensors)
     except RuntimeError as error:
         cause = str(error).splitlines()[1].strip()
         raise InputError(f"{folder / WEIGHTS}: does not fit {run.settings.model.navigator} ({cause})") from error

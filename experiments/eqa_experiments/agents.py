@@ -33,28 +33,29 @@ class Entrant:
 
 def load_agent(name: str, dataset: Dataset | None = None) -> Entrant:
     """A built-in agent, a run folder's, or a user's `module:Class`. Guessers learn from `dataset`, or the starter."""
+    shipped = sorted(path.parent.name for path in SHIPPED.glob("*/run.json"))
+    if name in (built_in := [*GUESSERS, "expert", *shipped]) and Path(name, "run.json").exists():
+        raise InputError(f"{name}: is both a built-in agent and a run folder here; write ./{name} for the folder")
     if name in GUESSERS:
         return Entrant(Guesser(dataset or open_dataset(None), GUESSERS[name]), name)
     if name == "expert":
         return Entrant(Expert(), name)
-    if name == "pacman":
-        return replace(_trained_agent(SHIPPED / name), family=name)
+    if name in shipped:
+        return replace(_trained_agent(SHIPPED / name, SHIPPED / "pacman"), family=name)
     if Path(name).is_dir():
         return _trained_agent(Path(name))
     if is_plugin_name(name):
         return _users_agent(name)
-    raise InputError(
-        f"{name}: no such run folder; an agent is one, module:Class, or {', '.join([*GUESSERS, 'expert', 'pacman'])}"
-    )
+    raise InputError(f"{name}: no such run folder; an agent is one, module:Class, or {', '.join(built_in)}")
 
 
-def _trained_agent(folder: Path) -> Entrant:
+def _trained_agent(folder: Path, rest: Path | None = None) -> Entrant:
     # Imported here so that the other agents need not wait for torch.
     from eqa_agents.model import best_device
     from eqa_agents.pacman import Pacman
     from eqa_agents.run import WEIGHTS, load_model, read_run
 
-    agent, run = Pacman(load_model(folder).to(best_device())), read_run(folder)
+    agent, run = Pacman(load_model(folder, rest).to(best_device())), read_run(folder)
     family = digest((run.dataset_fingerprint + run.settings.model_dump_json(exclude={"seed"})).encode())
     version = digest(run.model_dump_json().encode() + (folder / WEIGHTS).read_bytes())
     return Entrant(agent, family, version, frozenset(run.trained_layouts))

@@ -61,6 +61,6 @@ def train(
         if tracker.active and {"imitation", "reinforce"} & reports.keys():
             with tempfile.TemporaryDirectory() as scratch, tracker.guarded():
                 plan = evaluation.Plan("val", settings.val_starts, limit=settings.val_questions)
-                results, _ = evaluation.evaluate(str(out), data, folder := Path(scratch, "val"), plan)
+                results, _ = evaluation.evaluate(str(out.resolve()), data, folder := Path(scratch, "val"), plan)
                 tracker.log_evaluation(results, folder)
     return Result({"out": str(out), "stages": reports}, [f"The run is in {out}"])

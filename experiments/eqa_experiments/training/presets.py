@@ -21,7 +21,6 @@ PRESETS = {
         imitation=StageSettings(steps=90_000, envs=64, batch=32, learning_rate=3e-3, reuse=4, checks=2),
         reinforce=StageSettings(steps=20_000, envs=64, learning_rate=1e-4, checks=1),
         farthest_share=0.4,
-        explores=True,
         val_starts=("t10",),
         val_questions=96,
     ),
