@@ -70,11 +70,14 @@ class Pacman:
         after = navigator.remember(self.before, planner, moves, self.planned)
         for whole, part in zip(self._memory, after, strict=True):
             whole[index] = part
-        made = moves.cpu().numpy()
-        if self.trail:
-            self.trail.moves[rows] = made
+        self.follow(rows, made := moves.cpu().numpy())
         self._steps += 1
         return Decision(made, _ACTORS[self.planned.int().cpu().numpy()].tolist())
+
+    def follow(self, rows: Ints, moves: Ints) -> None:
+        """Take in the moves that are made, which are another's when it is led."""
+        if self.trail:
+            self.trail.moves[rows] = moves
 
     def choose(self, rows: Ints, options: Options) -> tuple[Tensor, Tensor]:
         """Sample each row's move, and whether the planner made it, from the episode's own random stream."""

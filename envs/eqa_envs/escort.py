@@ -17,7 +17,8 @@ from eqa_envs.simulator import Ints
 class Escort:
     """Deals out several moves one at a time, counts `calls` to `act`, and turns a crash into an `AgentError`.
 
-    With `walks`, one for each row, the agent is led along those whatever it decides.
+    With `walks`, one for each row, the agent is led along those whatever it decides. If it has a method
+    `follow(rows, moves)`, that is told the moves that are really made.
     """
 
     def __init__(self, agent: Agent, walks: Sequence[Sequence[int]] | None = None) -> None:
@@ -40,6 +41,8 @@ class Escort:
             moves[due] = self._ask(rows[due], seen)
         if self._walks is not None:
             moves[:] = [self._walks[row][self.calls[row] - 1] for row in rows]
+            if follow := getattr(self._agent, "follow", None):
+                _guarded(follow, rows, rows.copy(), moves.copy())
         return Decision(moves, self._notes[rows].tolist())
 
     def answer(self, rows: Ints) -> Any:

@@ -57,7 +57,9 @@ def _trained_agent(folder: Path, rest: Path | None = None) -> Entrant:
 
     agent, run = Pacman(load_model(folder, rest).to(best_device())), read_run(folder)
     family = digest((run.dataset_fingerprint + run.settings.model_dump_json(exclude={"seed"})).encode())
-    version = digest(run.model_dump_json().encode() + (folder / WEIGHTS).read_bytes())
+    version = digest(
+        run.model_dump_json().encode() + b"".join((at / WEIGHTS).read_bytes() for at in (folder, rest) if at)
+    )
     return Entrant(agent, family, version, frozenset(run.trained_layouts))
 
 

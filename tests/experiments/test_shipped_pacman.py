@@ -40,3 +40,11 @@ def test_a_run_folder_is_never_mistaken_for_the_shipped_agent(tmp_path, monkeypa
     with pytest.raises(InputError, match=r"write \./pacman"):
         load_agent("pacman")
     assert load_agent("./pacman").family != "pacman"
+
+
+def test_when_it_is_led_its_trail_follows_the_moves_that_are_made(sample):
+    agent, questions = load_agent("pacman").agent, sample.select("all", "t30", ["color"])[:1]
+    (walk,) = play(load_agent("expert").agent, sample, questions, "t30")
+    list(play(agent, sample, questions, "t30", walks={walk.number: walk}))
+    assert agent.trail.headings[0] == (walk.moves.count("L") - walk.moves.count("R")) % 40
+    assert np.hypot(*agent.trail.points[0]) > 1

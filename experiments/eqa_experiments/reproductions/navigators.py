@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from eqa.files import write_whole
 from eqa.questions.templates import V1_TYPES
 from eqa_agents.run import read_run, read_weights
 from eqa_agents.settings import StageName, TrainSettings
 from eqa_envs.datasets.dataset import Dataset
+from eqa_experiments.agents import load_agent
 from eqa_experiments.evaluation import Plan, choose_questions, evaluate
 from eqa_experiments.results import Results, load_results
 from eqa_experiments.training.configuration import configure
@@ -76,9 +78,13 @@ class Study:
 
     def _played(self, label: str, agent: str, plan: Plan, dataset: Dataset | None = None) -> Results:
         dataset, folder = dataset or self.dataset, self._folder(label)
-        if folder.exists() and _covers(found := load_results(folder), dataset, plan):
+        stamp, version = folder.with_suffix(".version"), load_agent(agent, dataset).version.encode()
+        current = folder.exists() and stamp.exists() and stamp.read_bytes() == version
+        if current and _covers(found := load_results(folder), dataset, plan):
             return found
-        return evaluate(agent, dataset, folder, replace(plan, videos=0))[0]
+        results = evaluate(agent, dataset, folder, replace(plan, videos=0))[0]
+        write_whole(stamp, version)
+        return results
 
 
 def _same_weights(*folders: Path) -> bool:

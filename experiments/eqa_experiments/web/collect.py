@@ -100,7 +100,8 @@ class CollectSession:
             "turn": self._turn,
             "question": collection.dataset.summaries[attempt.number].question,
             "choices": follower.choices,
-            "steps_left": self._steps_left(attempt),
+            # A longer limit would give away the length of the expert's walk.
+            "steps_left": min(self._steps_left(attempt), 1000),
             "blocked": follower.viewer.blocked,
             "frame": follower.viewer.frame(),
         }

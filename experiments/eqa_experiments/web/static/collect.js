@@ -13,7 +13,7 @@ function show(reply) {
   showScreen(reply.type === "done" && !reply.code ? "none" : reply.type);
   if (reply.type === "done") $("code").textContent = reply.code;
   if (reply.type !== "view") return;
-  if (reply.turn !== turn) {
+  if (reply.turn !== turn || reply.question !== $("question").textContent) {
     $("turn").textContent = turn = reply.turn;
     $("question").textContent = reply.question;
     const options = reply.choices.map(choice => new Option(choice, choice));
@@ -21,7 +21,7 @@ function show(reply) {
     $("saved").textContent = reply.saved ? "Your last answer is saved." : "";
     document.activeElement.blur();
   }
-  $("steps").textContent = reply.steps_left ? `Steps left: ${reply.steps_left}.` : "No steps left: please answer.";
+  $("steps").textContent = reply.steps_left ? `Steps left: ${reply.steps_left}${reply.steps_left < 1000 ? "" : " or more"}.` : "No steps left: please answer.";
   showPictures(reply);
 }
 
@@ -32,6 +32,11 @@ if (/^\P{C}{1,100}$/u.test(participant)) {
   };
   listenForMoves(line, (move, event) => input({ type: "move", move }, event));
   $("begin").onclick = () => line.send({ type: "join", participant, begin: true });
+  // After a click, the walking keys must not go on choosing answers.
+  let clicked = false;
+  $("answer").onpointerdown = () => { clicked = true; };
+  $("answer").onkeydown = () => { clicked = false; };
+  $("answer").onchange = () => { if (clicked) $("answer").blur(); };
   $("answering").onsubmit = event => {
     event.preventDefault();
     input({ type: "answer", answer: $("answer").value }, event);
