@@ -41,7 +41,8 @@ def load_agent(name: str, dataset: Dataset | None = None) -> Entrant:
     if name == "expert":
         return Entrant(Expert(), name)
     if name in shipped:
-        return replace(_trained_agent(SHIPPED / name, SHIPPED / "pacman"), family=name)
+        rest = None if name == "pacman" else SHIPPED / "pacman"
+        return replace(_trained_agent(SHIPPED / name, rest), family=name)
     if Path(name).is_dir():
         return _trained_agent(Path(name))
     if is_plugin_name(name):

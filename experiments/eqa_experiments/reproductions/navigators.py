@@ -1,7 +1,6 @@
 """The talk's comparison of navigators, under one budget and one encoder. What is finished is not done again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eqa.files import write_whole
@@ -39,13 +38,16 @@ class Study:
     settings: TrainSettings
     eyes: Path
     limit: int
+    _trained: set[str] = field(default_factory=set, init=False)
 
     def run(self, name: str) -> Path:
         """The folder of one of `IMITATORS` or `SEEDS`, trained."""
         stage: StageName = "reinforce" if name in SEEDS else "imitation"
         changes = [f"seed={self.settings.seed + SEEDS.index(name)}"] if name in SEEDS else IMITATORS[name]
         first, folder = self.run("pacman-imitation") if name in SEEDS else self.eyes, self.out / "runs" / name
-        train(self.dataset, folder, *configure(self.settings, assignments=changes), [stage], first)
+        if name not in self._trained:
+            train(self.dataset, folder, *configure(self.settings, assignments=changes), [stage], first)
+            self._trained.add(name)
         return folder
 
     def headline(self, dataset: Dataset | None = None) -> Results:
@@ -93,6 +95,6 @@ def _same_weights(*folders: Path) -> bool:
 
 
 def _covers(results: Results, dataset: Dataset, plan: Plan) -> bool:
-    wanted: dict[str, Sequence[int]] = {start: each.tolist() for start, each in choose_questions(dataset, plan).items()}
+    wanted = {start: each.tolist() for start, each in choose_questions(dataset, plan).items()}
     played = {start: sorted(outcomes) for start, outcomes in results.outcomes.items()}
     return results.about.dataset_fingerprint == dataset.fingerprint and played == wanted

@@ -11,7 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from eqa.errors import InputError
@@ -19,9 +18,9 @@ from eqa.files import DRAFTS, write_whole
 from eqa_agents.checkpoint import Tree, load_tree, save_tree
 from eqa_agents.run import DESCRIPTION, WEIGHTS, Run, Weights, read_run
 from eqa_agents.settings import StageName
+from eqa_experiments.locking import LOCK, hold
 
 CHECKPOINT, METRICS = "checkpoint.safetensors", "metrics.jsonl"
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -79,15 +78,10 @@ class RunFolder:
 @contextmanager
 def claimed(path: Path) -> Iterator[Run | None]:
     """Hold a folder that is new or a run's, against other processes. Gives the run, if there is one."""
-    others = (each for each in path.glob("*") if each.name != _LOCK and not each.match(DRAFTS))
+    others = (each for each in path.glob("*") if each.name != LOCK and not each.match(DRAFTS))
     if not (path / DESCRIPTION).exists() and any(others):
         raise InputError(f"{path}: is not empty, and is not a run folder; choose another --out")
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path / _LOCK).acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(f"{path}: another process is training there") from error
-    with lock:
+    with hold(path, "another process is training there"):
         for draft in path.glob(DRAFTS):
             draft.unlink()
         yield read_run(path) if (path / DESCRIPTION).exists() else None

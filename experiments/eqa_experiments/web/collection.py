@@ -14,7 +14,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, Field
 
 from eqa.errors import InputError
@@ -32,9 +31,10 @@ from eqa_envs.demonstrations import (
 )
 from eqa_experiments.console import complain
 from eqa_experiments.evaluation import check_types, stratified
+from eqa_experiments.locking import hold
 from eqa_experiments.results import inert
 
-_LOCK, _UNFINISHED, _PARTICIPANTS = ".lock", "unfinished", "participants.csv"
+_UNFINISHED, _PARTICIPANTS = "unfinished", "participants.csv"
 
 
 @dataclass(frozen=True)
@@ -178,12 +178,7 @@ def open_collection(folder: Path, dataset: Dataset, campaign: Campaign) -> Itera
         others := [f for f in folder.glob("[!.]*") if not f.match(f"*{SUFFIX}")]
     ):
         raise InputError(f"{folder}: holds {others[0].name}, which is no part of a collection; choose another --out")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(f"{folder}: another server is collecting into it; stop it, or choose another --out") from error
-    with held:
+    with hold(folder, "another server is collecting into it; stop it, or choose another --out"):
         yield Collection(folder, dataset, campaign, order)
 
 
